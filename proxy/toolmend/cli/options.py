@@ -1,0 +1,19 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Config = Annotated[Path | None, typer.Option("--config", envvar="TOOLMEND_CONFIG", help="A YAML file of settings.")]
+Rules = Annotated[
+    list[Path] | None,
+    typer.Option("--rules", help="A rule file, or a folder of them, tried before the built-in rules. Repeatable."),
+]
+UpstreamUrl = Annotated[str | None, typer.Option("--upstream", metavar="URL", help="Send everything to this URL.")]
+ModeName = Annotated[
+    str | None, typer.Option("--mode", metavar="rewrite|observe", help="`observe` counts and makes no new edits.")
+]
+LedgerAddress = Annotated[
+    str | None, typer.Option("--ledger", metavar="PATH|redis://…", help="Where past decisions are kept.")
+]

@@ -1,0 +1,75 @@
+"""Settings from a file, the environment and flags."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from toolmend.settings import Settings
+from toolmend.yamlfile import ConfigError, Location, Problem, YamlFile, describe
+
+_PREFIX = "TOOLMEND_"
+# Read by the command line, and set by Kubernetes for a Service that is named toolmend.
+_NOT_SETTINGS = ("TOOLMEND_CONFIG", "TOOLMEND_SERVICE_", "TOOLMEND_PORT_")
+_PATHS = [("rules",), ("ledger",), ("ca_file",), ("token_file",), ("tls", "cert_file"), ("tls", "key_file")]
+_PATHS += [("history", "redis_password_file")]
+
+
+def load_settings(config: Path | None = None, **flags: Any) -> Settings:
+    """Flags that are None were not given. Raises ConfigError with every problem."""
+    file = YamlFile.read(config) if config else YamlFile("", {}, None)
+    if not isinstance(file.data, dict):
+        raise ConfigError([file.problem((), "should be a mapping of settings to values")])
+    data = file.data
+    if config:
+        _anchor_paths(data, config.parent)
+
+    sources: dict[Location, str] = {}
+    given = [((name,), value, f"--{name.replace('_', '-')}") for name, value in flags.items() if value is not None]
+    for location, value, source in [*_variables(os.environ), *given]:
+        _set(data, location, value)
+        sources[location] = source
+
+    problems = list(file.duplicate_keys())
+    try:
+        settings = Settings.model_validate(data)
+    except ValidationError as error:
+        for detail in error.errors():
+            location, message = detail["loc"], describe(Settings, detail)
+            named = [name for at, name in sources.items() if at[: len(location)] == location[: len(at)]]
+            problems.append(Problem(named[-1], None, message) if named else file.problem(location, message))
+    if problems:
+        raise ConfigError(sorted(problems, key=lambda problem: problem.line or 0))
+    return settings
+
+
+def _variables(environment: Mapping[str, str]) -> Iterator[tuple[Location, Any, str]]:
+    for name, value in sorted(environment.items()):
+        if name.startswith(_PREFIX) and value and not name.startswith(_NOT_SETTINGS) and "tcp://" not in value:
+            location = tuple(name.removeprefix(_PREFIX).lower().split("__"))
+            yield location, value.split(os.pathsep) if location == ("rules",) else value, name
+
+
+def _set(data: dict[Any, Any], location: Location, value: Any) -> None:
+    for step in location[:-1]:
+        if not isinstance(data.get(step), dict):
+            data[step] = {"url": data[step]} if step == "upstream" and data.get(step) else {}
+        data = data[step]
+    data[location[-1]] = value
+
+
+def _anchor_paths(data: dict[Any, Any], folder: Path) -> None:
+    """A path in the file is relative to the file, wherever toolmend is started."""
+
+    def anchor(value: Any) -> Any:
+        if isinstance(value, list):
+            return [anchor(each) for each in value]
+        is_path = isinstance(value, str) and value and "://" not in value
+        return str(folder / Path(value).expanduser()) if is_path else value
+
+    for *parents, key in _PATHS:
+        section = data.get(parents[0]) if parents else data
+        if isinstance(section, dict) and key in section:
+            section[key] = anchor(section[key])

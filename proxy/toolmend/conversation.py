@@ -1,0 +1,52 @@
+"""Calls, results and turns, as values that know no provider."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+Json: TypeAlias = Any
+Mode: TypeAlias = Literal["rewrite", "observe"]
+Stance: TypeAlias = Literal["escalate", "autonomous"]
+
+Tools: TypeAlias = Mapping[str, Json]
+"""The tools that a request offers: name to argument schema, or to None where it has none."""
+
+
+class Call(Struct, frozen=True, omit_defaults=True):
+    """What the model asked for. `tool` is empty where the request does not show the call."""
+
+    tool: str
+    arguments: Json = None
+    """Parsed JSON, a string for a free-form tool, or None where unknown or malformed."""
+    id: str = ""
+    malformed: str | None = None
+    """The argument text, where it should have been JSON and was not."""
+
+
+class Result(Struct, frozen=True):
+    """What came back. Text parts are joined by newlines, and a structured result is its JSON text."""
+
+    call: Call
+    text: str
+    flagged: bool = False
+    """Whether the client set the API's failure flag."""
+
+
+class Turn(Struct, frozen=True):
+    """The results of one batch of calls."""
+
+    key: bytes
+    """A hash of the conversation up to and including this turn."""
+    results: tuple[Result, ...]
+    after_user: bool = False
+    """Whether the user has spoken since the turn before."""
+
+
+class Edit(Struct, frozen=True, omit_defaults=True):
+    """A change to one result: a new text, a note after the text, or both."""
+
+    replacement: str | None = None
+    note: str | None = None
+    flag: bool = False
+    """Whether to set the API's failure flag."""

@@ -1,0 +1,50 @@
+"""What diagnosis concludes about one result."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from toolmend.conversation import Call
+from toolmend.directive import Directive
+
+UNMATCHED = "UNMATCHED"
+COMMAND_FAILED = "COMMAND_FAILED"
+
+Kind: TypeAlias = Literal["success", "failure", "command", "ignored"]
+"""`command` is a command's non-zero exit. `ignored` is a person's denial or interruption, or an ignored tool."""
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    """What is declared about a tool, by the operator or by the defaults for its name."""
+
+    command: bool = False
+    reads: bool = False
+    writes: bool = False
+    idempotent: bool = False
+    polls: bool = False
+    ignore: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    kind: Kind
+    code: str = ""
+    """A rule's code, the code of a directive that the tool wrote itself, UNMATCHED or COMMAND_FAILED."""
+    directive: Directive | None = None
+    """What replaces the result's text. None leaves the text as it is."""
+    flag: bool = True
+    """Whether the directive sets the API's failure flag. An empty search does not."""
+    retryable: bool = False
+    """Whether the model is advised to send the identical call again."""
+    fingerprint: str = ""
+    """Equal for errors that differ only in ids, times, durations and process ids. Hashed before it is stored."""
+    detail: str = ""
+    """The sanitised reason, for people: logs, escalations and the live view."""
+    fallbacks: tuple[Call, ...] = ()
+    """The rule's fallbacks in order, with sanitised arguments filled in, offered by the request or not."""
+    rule: str = ""
+    """Where the rule that fired is written, as `file:line`."""
+
+
+SUCCESS = Diagnosis("success")
+IGNORED = Diagnosis("ignored")

@@ -1,0 +1,166 @@
+"""Every setting, with its default. A flag beats a TOOLMEND_* variable, which beats the config file."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    FilePath,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from toolmend.conversation import Mode, Stance
+from toolmend.diagnosis.sanitise import SanitiseSettings
+from toolmend.directive import Format
+from toolmend.yamlfile import Strict
+
+
+def _http_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("should be an http:// or https:// URL")
+    return url
+
+
+def _base_url(url: str) -> str:
+    parts = urlsplit(_http_url(url))
+    if parts.query or parts.fragment or parts.username is not None:
+        raise ValueError("should be a base URL, with no credentials, query or fragment")
+    return url.rstrip("/")
+
+
+def _path_segment(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name, re.ASCII):
+        raise ValueError("becomes a path prefix, so it may hold only letters, digits, '.', '_' and '-'")
+    return name
+
+
+def _ledger_address(address: str) -> str:
+    if not address or ("://" in address and urlsplit(address).scheme not in ("redis", "rediss")):
+        raise ValueError("should be a file's path, or a redis:// or rediss:// URL")
+    return address
+
+
+BaseUrl = Annotated[str, AfterValidator(_base_url)]
+Port = Annotated[int, Field(ge=0, le=65535)]
+Count = Annotated[PositiveInt | None, BeforeValidator(lambda value: None if value in ("off", False) else value)]
+"""A threshold. `off` or `null` switches its step off."""
+
+
+class Upstream(Strict):
+    url: BaseUrl
+    aws_sign_region: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_url(cls, value: Any) -> Any:
+        return {"url": value} if isinstance(value, str) else value
+
+
+class Steps(Strict):
+    """The counts at which a loop gets a notice, has its turn ended, and is refused."""
+
+    notice: Count = None
+    end_turn: Count = None
+    refuse: Count = None
+
+    def over(self, base: Self) -> Self:
+        return base.model_copy(update=self.model_dump(exclude_unset=True))
+
+
+class Thresholds(Strict):
+    """Overrides, by kind of loop. A step that is not named keeps its default."""
+
+    repeat: Steps = Steps()
+    retryable_repeat: Steps = Steps()
+    same_error: Steps = Steps()
+    retryable_same_error: Steps = Steps()
+    command: Steps = Steps()
+    no_progress: Steps = Steps()
+
+
+class Loops(Thresholds):
+    max_turns: Count = None
+    tools: Mapping[str, Thresholds] = {}
+
+
+class Escalation(Strict):
+    webhook: Annotated[str, AfterValidator(_http_url)] | None = None
+    tool: str | None = None
+    timeout_seconds: PositiveFloat = 5
+    retries: NonNegativeInt = 2
+    queue_size: PositiveInt = 100
+
+
+class History(Strict):
+    expiry_days: PositiveFloat = 30
+    max_megabytes: PositiveFloat = 256
+    timeout_seconds: PositiveFloat = 0.5
+    on_mismatch: Literal["pass", "drop_block"] = "pass"
+    redis_prefix: str = "toolmend:"
+    redis_password_file: FilePath | None = None
+
+
+class Limits(Strict):
+    body_megabytes: PositiveFloat = 128
+    held_megabytes: PositiveFloat = 512
+    connect_seconds: PositiveFloat = 10
+    idle_seconds: PositiveFloat = 900
+    drain_seconds: PositiveFloat = 25
+    label_values: PositiveInt = 200
+
+
+class DirectiveSettings(Strict):
+    format: Format = "text"
+
+
+class Tls(Strict):
+    cert_file: FilePath
+    key_file: FilePath
+
+
+class LiveView(Strict):
+    access: Literal["loopback", "anyone", "nobody"] = "loopback"
+    size: PositiveInt = 200
+
+
+class Log(Strict):
+    level: Literal["debug", "info", "warning", "error"] = "info"
+    format: Literal["auto", "text", "json"] = "auto"
+
+
+class Settings(Strict):
+    host: str = "127.0.0.1"
+    port: Port = 8787
+    admin_host: str = "127.0.0.1"
+    admin_port: Port = 9464
+    tls: Tls | None = None
+    token_file: FilePath | None = None
+
+    upstream: Upstream | None = None
+    upstreams: Mapping[Annotated[str, AfterValidator(_path_segment)], Upstream] = {}
+    ca_file: FilePath | None = None
+
+    mode: Mode = "rewrite"
+    stance: Stance = "escalate"
+    holdout: Annotated[float, Field(ge=0, le=1)] = 0
+    rules: tuple[Path, ...] = ()
+    tolerate_bad_rules: bool = False
+    directive: DirectiveSettings = DirectiveSettings()
+    sanitise: SanitiseSettings = SanitiseSettings()
+    loops: Loops = Loops()
+    escalation: Escalation = Escalation()
+
+    ledger: Annotated[str, AfterValidator(_ledger_address)] | None = None
+    history: History = History()
+    limits: Limits = Limits()
+    live_view: LiveView = LiveView()
+    log: Log = Log()

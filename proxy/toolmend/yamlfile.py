@@ -1,0 +1,164 @@
+"""Strict YAML files: every problem at once, each with its file, line and a suggestion."""
+
+import difflib
+import typing
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+Location: TypeAlias = tuple[str | int, ...]
+Model = TypeVar("Model", bound=BaseModel)
+
+MAX_FILE_BYTES = 16 << 20
+
+
+class Strict(BaseModel):
+    """The base of everything that is read from a file."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+@dataclass(frozen=True)
+class Problem:
+    source: str
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.source}{f':{self.line}' if self.line else ''}: {self.message}"
+
+
+class ConfigError(ValueError):
+    """Settings or rules that cannot be used. The message lists every problem."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(problems)
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+@dataclass(frozen=True)
+class YamlFile:
+    source: str
+    data: Any
+    root: yaml.Node | None
+
+    @classmethod
+    def read(cls, path: Path) -> "YamlFile":
+        try:
+            with path.open("rb") as file:
+                content = file.read(MAX_FILE_BYTES + 1)
+        except OSError as error:
+            raise ConfigError([Problem(str(path), None, f"cannot be read: {error.strerror}")]) from None
+        if len(content) > MAX_FILE_BYTES:
+            raise ConfigError([Problem(str(path), None, f"is larger than {MAX_FILE_BYTES >> 20} MB")])
+        return cls.parse(content, str(path))
+
+    @classmethod
+    def parse(cls, content: bytes, source: str) -> "YamlFile":
+        loader = _Loader(content)
+        try:
+            root = loader.get_single_node()
+            data = loader.construct_document(root) if root else None  # type: ignore[no-untyped-call]
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else None
+            reason = " ".join(filter(None, [error.problem, error.context]))
+            raise ConfigError([Problem(source, line, f"is not valid YAML: {reason}")]) from None
+        except (yaml.YAMLError, ValueError) as error:
+            raise ConfigError([Problem(source, None, f"is not valid YAML: {str(error).splitlines()[0]}")]) from None
+        return cls(source, {} if data is None else data, root)
+
+    def validate(self, model: type[Model]) -> Model:
+        problems = list(self.duplicate_keys())
+        try:
+            value = model.model_validate(self.data)
+        except ValidationError as error:
+            problems += (self.problem(detail["loc"], describe(model, detail)) for detail in error.errors())
+        if problems:
+            raise ConfigError(sorted(problems, key=lambda problem: problem.line or 0))
+        return value
+
+    def problem(self, location: Location, message: str) -> Problem:
+        return Problem(self.source, self.line_of(location), message)
+
+    def line_of(self, location: Location) -> int:
+        """The line of the deepest part of `location` that the file has."""
+        node, line = self.root, 0
+        for step in location:
+            if isinstance(node, yaml.MappingNode):
+                for key, value in node.value:
+                    if key.value == str(step):
+                        node, line = value, key.start_mark.line
+                        break
+            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
+                node = node.value[step]
+                line = node.start_mark.line
+        return line + 1
+
+    def duplicate_keys(self) -> Iterator[Problem]:
+        pending, visited = [self.root], set()
+        while pending:
+            node = pending.pop()
+            if id(node) in visited:  # an alias
+                continue
+            visited.add(id(node))
+            if isinstance(node, yaml.SequenceNode):
+                pending += node.value
+            elif isinstance(node, yaml.MappingNode):
+                first: dict[str, int] = {}
+                for key, value in getattr(node, "written", node.value):
+                    line = key.start_mark.line + 1
+                    if key.value in first:
+                        message = f"duplicate key {key.value!r}, first on line {first[key.value]}"
+                        yield Problem(self.source, line, message)
+                    first.setdefault(key.value, line)
+                    pending.append(value)
+
+
+class _Loader(yaml.CSafeLoader):
+    def flatten_mapping(self, node: Any) -> None:
+        # A merge (`<<`) rewrites the node, and overriding a merged key is no duplicate.
+        vars(node).setdefault("written", list(node.value))
+        super().flatten_mapping(node)
+
+
+def did_you_mean(word: object, choices: Iterable[str]) -> str:
+    close = difflib.get_close_matches(str(word), list(choices), n=1)
+    return f"; did you mean {close[0]!r}?" if close else ""
+
+
+def describe(model: type[BaseModel], error: ErrorDetails) -> str:
+    """One validation error, in the words of the file's author."""
+    location = error["loc"]
+    where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
+    if error["type"] == "extra_forbidden":
+        keys = _keys_at(model, location[:-1])
+        return f"{where}: unknown key" + (did_you_mean(location[-1], keys) or f"; the keys are {', '.join(keys)}")
+    if error["type"] == "missing":
+        return f"{where}: is required"
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "literal_error":
+        message += did_you_mean(error["input"], error["ctx"]["expected"].split("'")[1::2])
+    elif error["type"] in ("model_type", "dict_type"):
+        message = "should be a mapping of keys to values"
+    elif error["type"] in ("tuple_type", "list_type"):
+        message = "should be a list"
+    return f"{where}: {message}" if where else message
+
+
+def _keys_at(model: type[BaseModel], location: Sequence[str | int]) -> list[str]:
+    for step in location:
+        if field := model.model_fields.get(str(step)):
+            model = next(_models_in(field.annotation), model)
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from _models_in(argument)
