@@ -1,0 +1,246 @@
+"""Makes outside text safe to repeat: no secrets, nothing invisible, bounded in size."""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import re2
+from pydantic import AfterValidator, Field
+
+from toolmend.conversation import Json
+from toolmend.yamlfile import Strict, YamlFile
+
+REDACTED = "[REDACTED]"
+
+_Span: TypeAlias = tuple[int, int]
+
+_MORE = "…"
+_READ_AHEAD = 8192  # characters read past a limit, since redaction and folding shorten a text
+_HELD_BACK = 1024  # bytes at the end of a partly read text, where a secret may be too incomplete to recognise
+_DEEPEST = 64
+_LONGEST_NAME = 64
+
+# These three cannot backtrack, and RE2 would refuse the surrogates.
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_WORD_START = re.compile("(?<=[a-z0-9])(?=[A-Z])")
+_INVISIBLE = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b[()][0-B]"
+    # Control, format, default-ignorable and private characters, spelt out so that every Python gives the same text.
+    r"|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u034f\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u115f\u1160"
+    r"\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u2800\u3164\ud800-\uf8ff\ufdd0-\ufdef"
+    r"\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffc\ufffe\uffff\U000110bd\U000110cd\U00013430-\U0001343f"
+    r"\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U0010ffff]"
+)
+
+
+def encodable(text: str) -> str:
+    """The text with U+FFFD for each lone surrogate, which UTF-8, and so RE2, cannot hold."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _compile(pattern: str) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    return re2.compile(pattern.encode(), options)
+
+
+def _operator_pattern(pattern: str) -> str:
+    try:
+        compiled = _compile(pattern)
+    except re2.error as error:
+        raise ValueError(f"is not a valid RE2 pattern: {error.args[0].decode(errors='replace')}") from None
+    if compiled.search(b""):
+        raise ValueError("matches the empty text; it should match only a secret")
+    return pattern
+
+
+class SanitiseSettings(Strict):
+    detail_characters: Annotated[int, Field(ge=20, le=100_000)] = 500
+    value_characters: Annotated[int, Field(ge=20, le=100_000)] = 200
+    total_characters: Annotated[int, Field(ge=20, le=100_000)] = 1000
+    items: Annotated[int, Field(ge=1, le=1000)] = 20
+    depth: Annotated[int, Field(ge=1, le=_DEEPEST)] = 6
+    patterns: tuple[Annotated[str, AfterValidator(_operator_pattern)], ...] = ()
+    emails: bool = False
+    phones: bool = False
+
+
+class Sanitiser:
+    """Holds nothing that changes, so threads can share one."""
+
+    def __init__(self, settings: SanitiseSettings = SanitiseSettings()) -> None:  # noqa: B008 (frozen)
+        self._limits = settings
+        self._secrets = _secrets(settings.patterns, settings.emails, settings.phones)
+
+    def text(self, text: str) -> str:
+        """One line, no longer than the limit of a detail."""
+        return self._line(text, self._limits.detail_characters)
+
+    def value(self, value: Json, name: str = "") -> Json:
+        """A small copy of a JSON value. `name` is the argument that held it."""
+        room = self._limits.total_characters
+
+        def copy(value: Json, secret: bool, depth: int) -> Json:
+            nonlocal room
+            room -= 4  # quotes and separators
+            if isinstance(value, dict | list | tuple):
+                if value and depth == self._limits.depth:
+                    return _MORE
+                if isinstance(value, dict):
+                    members = {
+                        copy(str(key), False, depth): copy(value[key], secret or self._hides(value, key), depth + 1)
+                        for key in islice(value, self._limits.items)
+                        if room > 0
+                    }
+                    return members if len(members) == len(value) else {**members, _MORE: _MORE}
+                items = [copy(item, secret, depth + 1) for item in value[: self._limits.items] if room > 0]
+                return items if len(items) == len(value) else [*items, _MORE]
+            if isinstance(value, str) and not secret:
+                value = self._line(value, self._limits.value_characters)
+            elif isinstance(value, float) and not math.isfinite(value):
+                value = None
+            elif isinstance(value, int) and value.bit_length() > 3 * self._limits.value_characters:
+                value = _MORE
+            else:
+                value = self._scalar(value, secret)
+            room -= len(str(value))
+            return value
+
+        return copy(value, self._secrets.is_named(name), 0)
+
+    def redact(self, value: Json) -> Json:
+        """A whole copy of a JSON value, less its secrets. What is nested too deeply to check counts as one."""
+
+        def copy(value: Json, secret: bool, depth: int) -> Json:
+            if not isinstance(value, dict | list | tuple):
+                return self._scalar(value, secret)
+            if depth == _DEEPEST:
+                return REDACTED
+            if isinstance(value, dict):
+                return {
+                    self._scalar(key, False): copy(member, secret or self._hides(value, key), depth + 1)
+                    for key, member in value.items()
+                }
+            return [copy(item, secret, depth + 1) for item in value]
+
+        return copy(value, False, 0)
+
+    def _hides(self, members: dict[str, Json], key: str) -> bool:
+        # Headers and variables often come as {"name": "DB_PASSWORD", "value": …}.
+        name = members.get("name", members.get("key")) if key == "value" else key
+        return isinstance(name, str) and self._secrets.is_named(name)
+
+    def _scalar(self, value: Json, secret: bool) -> Json:
+        if value is None or isinstance(value, bool) or value == "":
+            return value
+        if secret:
+            return REDACTED
+        if isinstance(value, str):
+            visible = _visible(value)
+            redacted = self._secrets.redact(visible)
+            return encodable(value) if redacted == visible else redacted
+        if isinstance(value, int) and 10**6 <= value < 10**20 and REDACTED in self._secrets.redact(str(value)):
+            return REDACTED
+        return value
+
+    def _line(self, text: str, limit: int) -> str:
+        partial = len(text) > limit + _READ_AHEAD
+        line = self._secrets.redact(" ".join(_visible(text[: limit + _READ_AHEAD]).split()), partial)
+        if not partial and len(line) <= limit:
+            return line
+        end = limit - len(_MORE)
+        split_marker = line.find(REDACTED, max(0, end - len(REDACTED) + 1), end + len(REDACTED) - 1)
+        return line[: end if split_marker < 0 else split_marker].rstrip() + _MORE
+
+
+def _visible(text: str) -> str:
+    return text if text.isascii() and text.isprintable() else _INVISIBLE.sub("", text)
+
+
+class _Secrets:
+    """Finds what secrets.yaml describes. It works on bytes, for which RE2's wrapper is several times faster."""
+
+    def __init__(self, patterns: tuple[str, ...], emails: bool, phones: bool) -> None:
+        known = YamlFile.read(Path(__file__).with_name("secrets.yaml")).data
+        names = {kind: "|".join(words).replace("_", "[ _.-]?") for kind, words in known["names"].items()}
+        name = rf"(?i)(?:(?P<password>{names['passwords']}|(?:\b|_)(?:{names['abbreviations']}))|{names['tokens']})"
+        self._name = _compile(name + "$")
+        self._kept = _compile(rf"(?i)(?:{names['kept']})$")
+        self._label = _compile(
+            name + r"""(?P<link>(?: provided)?(?:\\*["'])?(?P<sign>\s?(?:=>|[:=])\s?|>)|(?: is)? )"""
+        )
+        self._complaint = _compile(
+            rf"""(?i)[\[\\"']{{0,8}}(?:{"|".join(known["complaints"])})(?:[\s\\"',;)}}]|'t|\.?$|\. )"""
+        )
+        self._value = _compile(
+            r"""\[?b?(?:"((?:[^"\\]|\\.)*)|'((?:[^'\\]|\\.)*)|\\+["']([^\\]*))|([^\s"'<&,;(){}\[\]\\][^\s"'<&,;)}\\]*)"""
+        )
+        self._card = _compile(known["card"])
+        keys = rf"(?:\b|_|\\[nrt]|%[0-9A-F]{{2}})({'|'.join(known['keys'])})"
+        optional = [known["emails"]] * emails + [known["phones"]] * phones
+        self._patterns = [self._label, self._card, *map(_compile, [keys, *known["shapes"], *optional, *patterns])]
+        # Most texts hold no secret, and one pass shows it.
+        self._prefilter = re2.Set.SearchSet(self._card.options)
+        for pattern in self._patterns:
+            self._prefilter.Add(pattern.pattern)
+        self._prefilter.Compile()
+
+    def is_named(self, name: str) -> bool:
+        ending = _WORD_START.sub("_", _visible(name[-_LONGEST_NAME:])).encode()
+        return bool(self._name.search(ending)) and not self._kept.search(ending)
+
+    def redact(self, text: str, partial: bool = False) -> str:
+        data = text.encode()
+        found = self._prefilter.Match(data) or ()
+        if not found and not partial:
+            return text
+        stop = max(0, len(data) - _HELD_BACK) if partial else len(data)
+        pieces: list[bytes] = []
+        done = 0
+        for start, end in sorted(span for index in found for span in self._spans(self._patterns[index], data)):
+            if start < min(end, stop) and (start > done or not pieces):
+                pieces += data[done:start], REDACTED.encode()
+            if start < min(end, stop):
+                done = max(done, end)
+        return b"".join([*pieces, data[done:stop]]).decode(errors="ignore")
+
+    def _spans(self, pattern: Any, data: bytes) -> Iterator[_Span]:
+        if pattern is self._label:
+            yield from self._labelled(data)
+            return
+        for match in pattern.finditer(data):
+            if pattern is not self._card or _passes_luhn(match[1]):
+                yield match.span(1 if pattern.groups and match.start(1) >= 0 else 0)
+
+    def _labelled(self, data: bytes) -> Iterator[_Span]:
+        """The values in `password=…`, `"api_key": "…"` and the like."""
+        done = 0
+        for label in self._label.finditer(data):
+            name_end, start = label.span(2)
+            if start < done or self._kept.search(data[max(0, name_end - _LONGEST_NAME) : name_end]):
+                continue
+            if self._complaint.match(data, start) or not (value := self._value.match(data, start)):
+                continue
+            text, quoted = value[value.lastindex], value.lastindex < 4
+            made_up = not text.translate(None, b" _-.:!").isalpha() or (len(text) >= 20 and text.isalpha())
+            if label[3] is None:  # only a space follows the name
+                secret = (quoted and label[1]) or (
+                    made_up and len(text) >= (6 if label[1] else 16) and b"/" not in text[:8]
+                )
+            else:
+                secret = label[1] or label[3] == b"=" or (made_up and len(text) >= 4)
+            if secret:
+                done = value.end()
+                yield value.span(value.lastindex)
+
+
+_secrets = cache(_Secrets)
+
+
+def _passes_luhn(number: bytes) -> bool:
+    digits = [int(digit) for digit in reversed(number.translate(None, b" -").decode())]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
