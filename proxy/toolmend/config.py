@@ -1,14 +1,17 @@
 """Settings from a file, the environment and flags."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from pydantic import ValidationError
 
 from toolmend.settings import Settings
 from toolmend.yamlfile import ConfigError, Location, Problem, YamlFile, describe
+
+Override: TypeAlias = tuple[Location, Any, str]
+"""A setting, its value, and the flag or variable that gave it."""
 
 _PREFIX = "TOOLMEND_"
 # Read by the command line, and set by Kubernetes for a Service that is named toolmend.
@@ -19,6 +22,11 @@ _PATHS += [("history", "redis_password_file")]
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """Flags that are None were not given. Raises ConfigError with every problem."""
+    given = [((name,), value, f"--{name.replace('_', '-')}") for name, value in flags.items() if value is not None]
+    return settings_from_file(config, [*_variables(os.environ), *given])
+
+
+def settings_from_file(config: Path | None, overrides: Iterable[Override] = ()) -> Settings:
     file = YamlFile.read(config) if config else YamlFile("", {}, None)
     if not isinstance(file.data, dict):
         raise ConfigError([file.problem((), "should be a mapping of settings to values")])
@@ -27,8 +35,7 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
         _anchor_paths(data, config.parent)
 
     sources: dict[Location, str] = {}
-    given = [((name,), value, f"--{name.replace('_', '-')}") for name, value in flags.items() if value is not None]
-    for location, value, source in [*_variables(os.environ), *given]:
+    for location, value, source in overrides:
         _set(data, location, value)
         sources[location] = source
 
@@ -45,7 +52,7 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     return settings
 
 
-def _variables(environment: Mapping[str, str]) -> Iterator[tuple[Location, Any, str]]:
+def _variables(environment: Mapping[str, str]) -> Iterator[Override]:
     for name, value in sorted(environment.items()):
         if name.startswith(_PREFIX) and value and not name.startswith(_NOT_SETTINGS) and "tcp://" not in value:
             location = tuple(name.removeprefix(_PREFIX).lower().split("__"))

@@ -23,7 +23,6 @@ DATA_KEYS = (
     "detail",
     "context",
     "suggested_call",
-    "other_tools",
     "loop",
     "data_quality",
 )

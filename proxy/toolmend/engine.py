@@ -1,0 +1,179 @@
+"""The fold: (state, one turn) -> (state, edits, events). It has no I/O, clock or randomness."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import msgspec
+from msgspec import Struct, structs
+from xxhash import xxh3_64_hexdigest
+
+from toolmend import notices
+from toolmend.conversation import Edit, Json, Mode, Result, Stance, Tools, Turn
+from toolmend.diagnosis.diagnoser import Diagnoser
+from toolmend.diagnosis.verdict import Diagnosis
+from toolmend.directive import Directive
+from toolmend.loops import Detector, Loop, Step
+from toolmend.progress import Outcome, State
+from toolmend.settings import Settings
+
+_LONGEST_TOOL_NAME = 128
+_canonical = msgspec.json.Encoder(order="sorted").encode
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What the request adds to its turns."""
+
+    tools: Tools
+    mode: Mode
+    stance: Stance
+
+
+class Decision(Struct, frozen=True, omit_defaults=True):
+    """What became of one turn. The ledger stores it, so fields may be added but never changed."""
+
+    outcomes: Sequence[Outcome] = ()
+    edits: Mapping[int, Edit] = {}
+    """By the result's position in the turn."""
+    holdout: bool | None = None
+    drop_blocks: bool = False
+
+
+class Finding(Struct, frozen=True):
+    result: Result
+    outcome: Outcome
+    diagnosis: Diagnosis
+    loop: Loop | None
+    edit: Edit | None
+    """What the result is given, or would be given were the conversation not left raw."""
+
+
+class Recovery(Struct, frozen=True):
+    code: str
+    turns: int
+
+
+class Events(Struct, frozen=True):
+    raw: bool = False
+    """Observe mode or the holdout: everything is counted, and nothing is done."""
+    findings: Sequence[Finding] = ()
+    recoveries: Sequence[Recovery] = ()
+    stop: Loop | None = None
+    fault: Exception | None = None
+
+
+class Folded(Struct, frozen=True):
+    state: State
+    decision: Decision
+    events: Events | None = None
+    """None where the decision was replayed."""
+
+
+class Engine:
+    def __init__(self, diagnoser: Diagnoser, settings: Settings) -> None:
+        self.diagnoser = diagnoser
+        self._detector = Detector(settings.loops)
+        self._format = settings.directive.format
+        self._holdout = settings.holdout
+        self._helper = settings.escalation.tool
+
+    def fold(
+        self, state: State, turns: Sequence[Turn], known: Mapping[bytes, Decision], context: Context
+    ) -> list[Folded]:
+        """Replays the turns that are `known`, and decides the others."""
+        steps = []
+        for turn in turns:
+            state = state.after_user() if turn.after_user else state
+            if turn.key in known:
+                step = Folded(_replay(state, known[turn.key]), known[turn.key])
+            else:
+                try:
+                    step = self._decide(state, turn, context)
+                except Exception as error:  # the turn stays raw, and that is a decision like any other
+                    step = Folded(_replay(state, Decision()), Decision(), Events(fault=error))
+            steps.append(step)
+            state = step.state
+        return steps
+
+    def _decide(self, before: State, turn: Turn, context: Context) -> Folded:
+        holdout = int.from_bytes(turn.key[:4]) < self._holdout * 2**32 if before.holdout is None else before.holdout
+        diagnoses = [self._diagnose(result, before, context) for result in turn.results]
+        outcomes = [self._outcome(*pair) for pair in zip(turn.results, diagnoses, strict=True)]
+        state = structs.replace(before.advance(outcomes), holdout=holdout)
+
+        loops = [self._detector.loop_of(outcome, state) for outcome in outcomes]
+        stopped_at, stop = self._stop(loops, outcomes, state)
+        edits = [
+            self._edit(diagnosis, loop, stop, position == stopped_at, state, context)
+            for position, (diagnosis, loop) in enumerate(zip(diagnoses, loops, strict=True))
+        ]
+        findings = list(map(Finding, turn.results, outcomes, diagnoses, loops, edits))
+
+        raw = holdout or context.mode == "observe"
+        made = {} if raw else {position: edit for position, edit in enumerate(edits) if edit}
+        events = Events(raw, findings, _recoveries(before, outcomes), stop)
+        return Folded(state, Decision(outcomes, made, holdout), events)
+
+    def _diagnose(self, result: Result, state: State, context: Context) -> Diagnosis:
+        def attempt(fingerprint: str) -> int:
+            return state.count(_digest(result.call.tool, fingerprint)) + 1
+
+        return self.diagnoser.diagnose(result, context.tools, attempt=attempt, stance=context.stance)
+
+    def _outcome(self, result: Result, diagnosis: Diagnosis) -> Outcome:
+        call, tool = result.call, result.call.tool[:_LONGEST_TOOL_NAME]
+        traits = self.diagnoser.traits(tool)
+        unknown = call.arguments is None and call.malformed is None
+        if diagnosis.kind == "ignored" or unknown or traits.polls:
+            return Outcome(diagnosis.kind, tool, code=diagnosis.code)
+        asked = _digest(call.tool, call.arguments, call.malformed)
+        success = diagnosis.kind == "success"
+        answer = xxh3_64_hexdigest(result.text.encode()) if success else _digest(call.tool, diagnosis.fingerprint)
+        return Outcome(diagnosis.kind, tool, asked, answer, diagnosis.code, diagnosis.retryable, traits.writes)
+
+    def _stop(self, loops: Sequence[Loop | None], outcomes: Sequence[Outcome], state: State) -> tuple[int, Loop | None]:
+        """The loop that ends the turn, if one does, and the position of the result that says so."""
+        stops = [(loop.step, position) for position, loop in enumerate(loops) if loop and loop.step >= Step.END_TURN]
+        if stops:
+            position = max(stops)[1]
+            return position, loops[position]
+        return len(outcomes) - 1, self._detector.turn_cap(outcomes[-1].tool, state)
+
+    def _edit(
+        self, diagnosis: Diagnosis, loop: Loop | None, stop: Loop | None, last: bool, state: State, context: Context
+    ) -> Edit | None:
+        directive, note = diagnosis.directive, None
+        if directive and diagnosis.fallbacks:
+            offered = [call for call in diagnosis.fallbacks if call.tool in context.tools]
+            available = [call for call in offered if call.tool not in state.failed_tools]
+            directive = notices.with_fallbacks(directive, available, state.quality)
+        if loop and loop.step >= Step.NOTICE and (directive or not stop):
+            helper = self._helper if self._helper and self._helper in context.tools else None
+            noticed = notices.with_notice(directive, loop, context.stance, None if helper == loop.tool else helper)
+            directive, note = (noticed, None) if directive else (None, noticed)
+        if stop:
+            directive = directive and notices.without_advice(directive)
+            note = notices.stop(stop, context.stance, state.quality) if last else None
+        if not (directive or note):
+            return None
+        return Edit(self._render(directive), self._render(note), flag=bool(directive) and diagnosis.flag)
+
+    def _render(self, directive: Directive | None) -> str | None:
+        return directive.render(self._format) if directive else None
+
+
+def _replay(state: State, decision: Decision) -> State:
+    holdout = decision.holdout if state.holdout is None else state.holdout
+    drop_blocks = state.drop_blocks or decision.drop_blocks
+    return structs.replace(state.advance(decision.outcomes), holdout=holdout, drop_blocks=drop_blocks)
+
+
+def _recoveries(before: State, outcomes: Sequence[Outcome]) -> list[Recovery]:
+    succeeded = {outcome.tool for outcome in outcomes if outcome.kind == "success" and outcome.tool}
+    return [
+        Recovery(since.code, before.turns - since.turn) for tool, since in before.setbacks.items() if tool in succeeded
+    ]
+
+
+def _digest(*values: Json) -> str:
+    return xxh3_64_hexdigest(_canonical(values))

@@ -1,0 +1,91 @@
+"""Whether a result is part of a loop, and which step the loop has reached."""
+
+import functools
+from enum import IntEnum
+from fnmatch import fnmatchcase
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from toolmend.progress import Outcome, State
+from toolmend.settings import Loops, Steps
+
+LoopKind: TypeAlias = Literal["repeat", "same_error", "no_progress", "max_turns"]
+
+DEFAULTS = {
+    "repeat": Steps(notice=2, end_turn=5, refuse=8),
+    "retryable_repeat": Steps(notice=4, end_turn=10, refuse=13),
+    "same_error": Steps(notice=3, end_turn=10, refuse=13),
+    "retryable_same_error": Steps(notice=4, end_turn=10, refuse=13),
+    "no_progress": Steps(),
+}
+_NEVER_STOPPED = Steps(end_turn=None, refuse=None)
+_ALWAYS_COUNTED_AT = 10
+
+
+class Step(IntEnum):
+    COUNT = 0
+    NOTICE = 1
+    END_TURN = 2
+    REFUSE = 3
+
+
+class Loop(Struct, frozen=True):
+    kind: LoopKind
+    tool: str
+    count: int
+    step: Step
+    setting: str
+    """The setting that brought it to this step."""
+    new: bool
+    """Whether it became a loop on this turn."""
+
+
+class Detector:
+    def __init__(self, settings: Loops) -> None:
+        self._settings = settings
+        self._steps = functools.lru_cache(1024)(self._resolve_steps)
+
+    def loop_of(self, outcome: Outcome, state: State) -> Loop | None:
+        """`state` already includes the outcome's turn."""
+        if not outcome.call:
+            return None
+        if not outcome.failed:
+            return self._loop("no_progress", outcome, state.unchanged_turns)
+        repeats, errors = state.count(outcome.repeat_key), state.count(outcome.answer)
+        repeat = self._loop("repeat", outcome, repeats)
+        same_error = self._loop("same_error", outcome, errors) if errors > repeats else None
+        return same_error if same_error and (not repeat or same_error.step > repeat.step) else repeat
+
+    def turn_cap(self, tool: str, state: State) -> Loop | None:
+        cap = self._settings.max_turns
+        if cap is None or state.turns < cap:
+            return None
+        return Loop("max_turns", tool, state.turns, Step.END_TURN, "loops.max_turns", new=state.turns == cap)
+
+    def _loop(self, kind: LoopKind, outcome: Outcome, count: int) -> Loop | None:
+        if count < 2:
+            return None
+        name = f"retryable_{kind}" if outcome.retryable else kind
+        steps, section = self._steps(name, outcome.tool, outcome.kind == "command")
+        thresholds = zip(Step, (_ALWAYS_COUNTED_AT, steps.notice, steps.end_turn, steps.refuse), strict=True)
+        reached = {step: threshold for step, threshold in thresholds if threshold and count >= threshold}
+        if not reached:
+            return None
+        step = max(reached)
+        new = count == max(2, min(reached.values()))
+        return Loop(kind, outcome.tool, count, step, f"{section}.{step.name.lower()}", new)
+
+    def _resolve_steps(self, name: str, tool: str, command: bool) -> tuple[Steps, str]:
+        """The thresholds, and the section of the settings that the operator would change."""
+        steps, section = DEFAULTS[name], f"loops.{'command' if command else name}"
+        steps = getattr(self._settings, name).over(steps)
+        if command:
+            steps = self._settings.command.over(_NEVER_STOPPED.over(steps))
+        for glob, thresholds in self._settings.tools.items():
+            if fnmatchcase(tool.lower(), glob.lower()):
+                for key in (name, "command") if command else (name,):
+                    if key in thresholds.model_fields_set:
+                        steps, section = getattr(thresholds, key).over(steps), f"loops.tools.{glob}.{key}"
+                break
+        return steps, section

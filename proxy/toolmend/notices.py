@@ -1,0 +1,108 @@
+"""What a directive says about the conversation so far: loops, stops and fallbacks."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from toolmend.conversation import Call, Stance
+from toolmend.directive import Directive
+from toolmend.loops import Loop, LoopKind
+from toolmend.progress import Quality
+
+_REPORT = "Say what failed, what you have so far, and that the task is not done."
+_LABEL = "Say which parts of the answer come from tools and which are missing."
+_NO_FALSE_SUCCESS = "Report the task as done, or make up what is missing."
+
+_NOTICES: dict[LoopKind, Directive] = {
+    "repeat": Directive(
+        "LOOP_REPEATED_CALL",
+        "This exact call has already failed in the same way.",
+        next_actions=("Change the arguments or the approach.",),
+        do_not=("Send this call again unchanged.",),
+    ),
+    "same_error": Directive(
+        "LOOP_SAME_ERROR",
+        "This tool has given the same error for different arguments.",
+        next_actions=("Address the cause that the error states, or take another approach.",),
+        do_not=("Go on varying the arguments.",),
+    ),
+    "no_progress": Directive(
+        "LOOP_NO_PROGRESS",
+        "This call has returned the same result several times in a row.",
+        next_actions=("Use the result that you have, or take another approach.",),
+        do_not=("Send this call again unchanged.",),
+    ),
+}
+_STOPPED = Directive(
+    "LOOP_STOPPED",
+    "These calls are making no progress, so this turn ends here.",
+    next_actions=(f"Answer now. {_REPORT}", _LABEL),
+    do_not=("Call this tool again.", _NO_FALSE_SUCCESS),
+)
+_TURN_LIMIT = Directive(
+    "LOOP_TURN_LIMIT",
+    "The limit on tool turns has been reached, so this turn ends here.",
+    next_actions=("Answer now. Say what you have so far, what failed, and what is not done.", _LABEL),
+    do_not=("Call another tool.", "Report unfinished work as done, or make up what is missing."),
+)
+CATALOGUE: tuple[Directive, ...] = (*_NOTICES.values(), _STOPPED, _TURN_LIMIT)
+
+_WHEN_STUCK: dict[Stance, str] = {
+    "escalate": "If nothing else is left to try, tell the user what failed.",
+    "autonomous": "If nothing else is left to try, deliver what you have and state what is missing.",
+}
+_AFTER_A_STOP: dict[Stance, str] = {
+    "escalate": "Ask the user how to go on.",
+    "autonomous": "Deliver the best answer that the results so far support, without asking a question.",
+}
+_ASK_A_PERSON = "To bring in a person, call the tool in suggested_call and describe what failed."
+_USE_FALLBACK = "Make the call in suggested_call."
+_NAME_THE_SOURCE = "Say in your answer that this tool failed and which source you used instead."
+_NO_FALLBACK = "No fallback tool is left. Deliver what you have and state what is missing."
+_MENTIONS_SUGGESTION = re.compile(r"suggested[ _]call", re.IGNORECASE)
+
+
+def with_fallbacks(directive: Directive, available: Sequence[Call], quality: Quality) -> Directive:
+    """Tool names here come from the rule, so they may stand in a sentence."""
+    actions = directive.next_actions
+    without_suggestion = tuple(action for action in actions if not _MENTIONS_SUGGESTION.search(action))
+    directive = directive.with_data(data_quality=quality)
+    if not available:
+        return replace(directive, next_actions=(*without_suggestion, _NO_FALLBACK))
+    first, *others = available
+    if without_suggestion == actions:
+        actions = (_USE_FALLBACK, *actions)
+    if others:
+        actions += (f"If that fails, these remain: {', '.join(call.tool for call in others)}.",)
+    suggested = {"tool": first.tool, "arguments": first.arguments or {}}
+    return replace(directive.with_data(suggested_call=suggested), next_actions=(*actions, _NAME_THE_SOURCE))
+
+
+def with_notice(directive: Directive | None, loop: Loop, stance: Stance, helper: str | None) -> Directive:
+    """The directive with the loop's own line, or a whole notice where the result has no directive."""
+    notice = _NOTICES[loop.kind]
+    if directive is None:
+        directive = replace(notice, next_actions=(*notice.next_actions, _WHEN_STUCK[stance]))
+    else:
+        directive = replace(directive, message=f"{directive.message} {notice.message}")
+        if directive.data.get("retryable"):
+            directive = replace(directive, next_actions=(*directive.next_actions, _WHEN_STUCK[stance]))
+    if helper and "suggested_call" not in directive.data:
+        directive = directive.with_data(suggested_call={"tool": helper, "arguments": {}})
+        directive = replace(directive, next_actions=(*directive.next_actions, _ASK_A_PERSON))
+    return directive.with_data(loop=_counted(loop))
+
+
+def without_advice(directive: Directive) -> Directive:
+    """The facts alone, where a stop follows and any advice to call again would contradict it."""
+    return replace(directive.with_data(retryable=False, retry_after_seconds=None, suggested_call=None), next_actions=())
+
+
+def stop(loop: Loop, stance: Stance, quality: Quality) -> Directive:
+    directive = _TURN_LIMIT if loop.kind == "max_turns" else _STOPPED
+    directive = directive.with_data(loop=_counted(loop), data_quality=None if quality == "live" else quality)
+    return replace(directive, next_actions=(*directive.next_actions, _AFTER_A_STOP[stance]))
+
+
+def _counted(loop: Loop) -> dict[str, str | int]:
+    return {"kind": loop.kind, "count": loop.count}

@@ -1,0 +1,29 @@
+"""Mends one whole request with no ledger: every turn is decided by today's rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from toolmend.engine import Context, Engine, Folded
+from toolmend.progress import State
+from toolmend.settings import Settings
+from toolmend.wire.document import Document
+from toolmend.wire.turns import OfferedTools, edited_items, read_turns, start_of
+
+
+@dataclass(frozen=True)
+class Mended:
+    body: bytes
+    steps: Sequence[Folded]
+    """One for each turn, all with their events."""
+
+
+def mend_offline(engine: Engine, document: Document, settings: Settings) -> Mended:
+    transcript = read_turns(document, start_of(document))
+    context = Context(OfferedTools(document, transcript.tool_items), settings.mode, settings.stance)
+    steps = engine.fold(State(), [placed.turn for placed in transcript.turns], {}, context)
+    items: dict[int, bytes] = {}
+    for placed, step in zip(transcript.turns, steps, strict=True):
+        items |= edited_items(document, placed, step.decision.edits)
+    newest = steps[-1].events if transcript.unanswered and not transcript.user_spoke else None
+    fields = document.api.forbid_calls(document.field) if newest and newest.stop and not newest.raw else {}
+    return Mended(document.write(items, fields), steps)

@@ -1,0 +1,133 @@
+"""Where a conversation stands: the state of the fold, and how one turn's outcomes advance it.
+
+The ledger stores `Outcome` and `State`, so their fields may be added to (with defaults) but never changed.
+"""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Literal, TypeAlias, TypeVar
+
+from msgspec import Struct, structs
+
+from toolmend.diagnosis.verdict import Kind
+
+Quality: TypeAlias = Literal["live", "mixed", "none"]
+Value = TypeVar("Value")
+
+# Each table forgets its oldest entries, so that a turn costs the same however long the conversation is.
+_REMEMBERED = 256
+
+
+class Outcome(Struct, frozen=True, array_like=True):
+    """One result, reduced to what the counts need."""
+
+    kind: Kind
+    tool: str
+    call: str = ""
+    """A hash of the tool and its arguments. Empty where the call is unknown or exempt from loop counts."""
+    answer: str = ""
+    """A hash of the tool and its error, or of its successful result."""
+    code: str = ""
+    retryable: bool = False
+    writes: bool = False
+
+    @property
+    def failed(self) -> bool:
+        return self.kind in ("failure", "command")
+
+    @property
+    def repeat_key(self) -> str:
+        return self.call + self.answer
+
+
+class Streak(Struct, frozen=True, array_like=True):
+    count: int
+    outcome: Outcome
+
+
+class Setback(Struct, frozen=True, array_like=True):
+    """The first failure of a tool that has not succeeded since."""
+
+    code: str
+    turn: int
+
+
+class State(Struct, frozen=True, omit_defaults=True):
+    holdout: bool | None = None
+    """None until the first tool call."""
+    drop_blocks: bool = False
+    """Whether the conversation goes on with the provider's recovery from a changed history."""
+
+    # The rest starts again when the user speaks.
+    turns: int = 0
+    streaks: Mapping[str, Streak] = {}
+    setbacks: Mapping[str, Setback] = {}
+    failed_tools: tuple[str, ...] = ()
+    successful_calls: tuple[str, ...] = ()
+    any_success: bool = False
+    last_answers: tuple[str, ...] = ()
+    unchanged_turns: int = 0
+    """How many turns in a row had only successes, with the same calls and results."""
+
+    @property
+    def quality(self) -> Quality:
+        if not self.setbacks:
+            return "live"
+        return "mixed" if self.any_success else "none"
+
+    def count(self, key: str) -> int:
+        return self.streaks[key].count if key in self.streaks else 0
+
+    def after_user(self) -> "State":
+        return State(self.holdout, self.drop_blocks)
+
+    def advance(self, outcomes: Sequence[Outcome]) -> "State":
+        successes = [outcome for outcome in outcomes if outcome.kind == "success"]
+        failures = [outcome for outcome in outcomes if outcome.failed]
+        state = self._succeed(successes) if successes else self
+        state = state._fail(failures) if failures else state
+        comparable = len(successes) == len(outcomes) <= _REMEMBERED and all(each.call for each in successes)
+        answers = tuple(sorted(each.repeat_key for each in successes)) if comparable else ()
+        unchanged = self.unchanged_turns + 1 if answers == self.last_answers else 1
+        return structs.replace(
+            state, turns=self.turns + 1, last_answers=answers, unchanged_turns=unchanged if answers else 0
+        )
+
+    def _succeed(self, successes: Sequence[Outcome]) -> "State":
+        tools, calls = {each.tool for each in successes}, {each.call for each in successes}
+        new = {each.call: each.writes for each in successes if each.call and each.call not in self.successful_calls}
+        wrote = any(new.values())
+
+        def goes_on(failure: Outcome) -> bool:
+            if failure.kind == "command":  # one shell runs many programs, so its success alone says little
+                return not new and failure.call not in calls
+            return not wrote and failure.tool not in tools
+
+        return structs.replace(
+            self,
+            streaks={key: streak for key, streak in self.streaks.items() if goes_on(streak.outcome)},
+            setbacks={tool: setback for tool, setback in self.setbacks.items() if tool not in tools},
+            successful_calls=(*self.successful_calls, *new)[-_REMEMBERED:],
+            any_success=True,
+        )
+
+    def _fail(self, failures: Sequence[Outcome]) -> "State":
+        # Counting from the state before the batch makes parallel calls one attempt.
+        longer = {
+            key: Streak(self.count(key) + 1, failure)
+            for failure in failures
+            if failure.call
+            for key in (failure.answer, failure.repeat_key)
+        }
+        first = {each.tool: Setback(each.code, self.turns) for each in reversed(failures)}
+        return structs.replace(
+            self,
+            streaks=_newest({key: streak for key, streak in self.streaks.items() if key not in longer} | longer),
+            setbacks=_newest({**self.setbacks, **{tool: first[tool] for tool in first if tool not in self.setbacks}}),
+            failed_tools=tuple(dict.fromkeys([*self.failed_tools, *first]))[-_REMEMBERED:],
+        )
+
+
+def _newest(table: dict[str, Value]) -> dict[str, Value]:
+    excess = len(table) - _REMEMBERED
+    return dict(itertools.islice(table.items(), excess, None)) if excess > 0 else table

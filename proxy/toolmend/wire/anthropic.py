@@ -1,0 +1,101 @@
+"""Anthropic Messages, also as Vertex AI and Bedrock serve it."""
+
+import re
+from collections.abc import Iterator
+
+from toolmend.conversation import Call, Json
+from toolmend.wire.api import Api, Edits, Fields, Item, Object, Output, Reply, Thread, mapping, objects, string
+from toolmend.wire.content import edited, text_of, text_parts
+
+BINDING_ERROR = b"bound to a different conversation"
+BINDING_BETA = "thinking-binding-controls-2026-08-01"
+
+_ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 413: "request_too_large", 504: "timeout_error"}
+_VERTEX = r"/publishers/anthropic/models/"
+
+
+class Anthropic(Api):
+    name = "anthropic-messages"
+    history = "messages"
+    fields = ("tools", "tool_choice", "thread", "thinking", "anthropic_version", "anthropic_beta")
+    generation_path = (
+        rf"(^|/v1)/messages|{_VERTEX}[^/]+(:|%3A)(raw|streamRaw)Predict|/model/.+/invoke(-with-response-stream)?"
+    )
+    other_path = rf"/messages/count_tokens|{_VERTEX}count-tokens(:|%3A)rawPredict"
+    binds_history = True
+    inherits_tools = True
+    reply_events = re.compile(rb"message_start|message_delta|tool_use|input_json_delta")
+
+    def read(self, item: Object) -> Item:
+        role, content = item.get("role"), item.get("content")
+        if role == "assistant":
+            return Item(assistant=True, calls=[_call(block) for block in _blocks(content, "tool_use")])
+        if role != "user":
+            return Item()
+        outputs = [
+            Output(
+                string(block.get("tool_use_id")),
+                text_of(block.get("content")),
+                flagged=block.get("is_error") is True or block.get("status") == "failed",
+                running=block.get("status") == "running",
+            )
+            for block in _blocks(content, "tool_result")
+        ]
+        return Item(outputs=outputs, user_text=text_of(content) if not outputs or text_parts(content) else None)
+
+    def edit(self, item: Object, edits: Edits) -> None:
+        blocks = _blocks(item["content"], "tool_result")
+        for position, edit in edits.items():
+            block = blocks[position]
+            block["content"] = edited(block.get("content"), edit)
+            # The API refuses both flags together, and failing a running call would orphan its later results.
+            if edit.flag and "status" not in block:
+                block["is_error"] = True
+            elif edit.flag and block["status"] != "running":
+                block["status"] = "failed"
+
+    def tools(self, declared: Json) -> Iterator[tuple[str, Json]]:
+        return ((string(tool.get("name")), tool.get("input_schema")) for tool in objects(declared))
+
+    def forbid_calls(self, fields: Fields) -> Object:
+        forced = mapping(fields("tool_choice")).get("type") in ("any", "tool")
+        return {} if forced or not (fields("tools") or fields("thread")) else {"tool_choice": {"type": "none"}}
+
+    def error(self, status: int, message: str) -> Object:
+        kind = _ERROR_TYPES.get(status, "invalid_request_error" if status < 500 else "api_error")
+        return {"type": "error", "error": {"type": kind, "message": message}}
+
+    def thread(self, fields: Fields) -> Thread | None:
+        thread = mapping(fields("thread"))
+        return Thread(string(thread.get("previous_message_id"))) if thread else None
+
+    def follow(self, event: Object, reply: Reply) -> None:
+        match event:
+            case {"type": "message_start", "message": {"id": str(id)}}:
+                reply.id = id
+            case {"type": "content_block_start", "index": int(index), "content_block": {"type": "tool_use"} as block}:
+                reply.calls[index] = _call(dict(block))
+            case {"index": int(index), "delta": {"partial_json": str(fragment)}}:
+                reply.fragments.setdefault(index, []).append(fragment)
+            case {"type": "message_delta"}:
+                reply.done = True
+
+    def read_reply(self, response: Object) -> Reply:
+        calls = map(_call, _blocks(response.get("content"), "tool_use"))
+        return Reply(string(response.get("id")), dict(enumerate(calls)), done=True)
+
+    def drop_unbound_thinking(self, fields: Fields) -> Object:
+        """Top-level fields that ask the provider to drop thinking whose history changed, and not to refuse it."""
+        thinking = mapping(fields("thinking")) or {"type": "adaptive"}
+        changed: Object = {"thinking": thinking | {"block_binding": {"prefix_mismatch_behavior": "drop_block"}}}
+        if string(fields("anthropic_version")).startswith("bedrock"):  # Bedrock takes betas in the body
+            changed["anthropic_beta"] = [*(fields("anthropic_beta") or ()), BINDING_BETA]
+        return changed
+
+
+def _blocks(content: Json, kind: str) -> list[Object]:
+    return [block for block in objects(content) if block.get("type") == kind]
+
+
+def _call(block: Object) -> Call:
+    return Call(string(block.get("name")), block.get("input"), string(block.get("id")))

@@ -1,0 +1,140 @@
+"""What each API's module provides. Bodies come from outside, so readers take any JSON."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, TypeAlias
+
+import msgspec
+from msgspec import Struct
+
+from toolmend.conversation import Call, Edit, Json
+
+Object: TypeAlias = dict[str, Json]
+Fields: TypeAlias = Callable[[str], Json]
+"""Gives a top-level field of the request, or None."""
+Edits: TypeAlias = Mapping[int, Edit]
+"""By position among an item's results."""
+
+
+class Output(Struct, frozen=True):
+    """A result as the wire shows it, before it is paired with its call."""
+
+    id: str
+    text: str
+    flagged: bool = False
+    tool: str = ""
+    running: bool = False
+    """More results will follow for the same call."""
+
+
+class Item(Struct, frozen=True):
+    """What one element of the history holds."""
+
+    assistant: bool = False
+    calls: Sequence[Call] = ()
+    outputs: Sequence[Output] = ()
+    user_text: str | None = None
+    tools: Json = None
+
+
+NOTHING = Item()
+ASSISTANT = Item(assistant=True)
+
+
+class Thread(Struct, frozen=True):
+    """How a request relates to history that the provider keeps."""
+
+    parent: str = ""
+    stored: bool = True
+    """Whether a later request can continue from this one's response."""
+    standing: bool = False
+    """Whether `parent` names the whole conversation, and so is the same on every turn."""
+
+
+@dataclass(slots=True)
+class Reply:
+    """The id and the calls of a response, gathered as it passes."""
+
+    id: str = ""
+    calls: dict[object, Call] = field(default_factory=dict)
+    fragments: dict[object, list[str]] = field(default_factory=dict)
+    done: bool = False
+
+    def complete_calls(self) -> list[Call]:
+        streamed = {place: "".join(parts) for place, parts in self.fragments.items()}
+        return [
+            parse_call(call.tool, streamed[place], call.id) if streamed.get(place) else call
+            for place, call in self.calls.items()
+        ]
+
+
+class Api(ABC):
+    name: ClassVar[str]
+    history: ClassVar[str]
+    """The top-level field that holds the conversation."""
+    fields: ClassVar[tuple[str, ...]]
+    """The other top-level fields that the methods read."""
+    generation_path: ClassVar[str]
+    other_path: ClassVar[str | None] = None
+    """Paths that take the same history but generate no turn, such as a token count."""
+    binds_history: ClassVar[bool] = False
+    """Whether the provider refuses a conversation whose earlier turns have changed."""
+    inherits_tools: ClassVar[bool] = False
+    reply_events: ClassVar[re.Pattern[bytes]] = re.compile(rb"(?!)")
+    """Found in every streamed event that `follow` needs, so that the others are never parsed."""
+
+    @abstractmethod
+    def read(self, item: Object) -> Item: ...
+
+    @abstractmethod
+    def edit(self, item: Object, edits: Edits) -> None:
+        """Changes the item in place."""
+
+    @abstractmethod
+    def tools(self, declared: Json) -> Iterator[tuple[str, Json]]:
+        """Names and schemas."""
+
+    @abstractmethod
+    def error(self, status: int, message: str) -> Object: ...
+
+    def declared_tools(self, fields: Fields) -> Json:
+        return fields("tools")
+
+    def forbid_calls(self, fields: Fields) -> Object:
+        """Top-level fields that forbid tool calls: none where the API cannot, or the client forces a call."""
+        return {}
+
+    def thread(self, fields: Fields) -> Thread | None:
+        return None
+
+    def follow(self, event: Object, reply: Reply) -> None:
+        """Adds one streamed event to `reply`. Only stateful APIs have this."""
+        raise NotImplementedError
+
+    def read_reply(self, response: Object) -> Reply:
+        """A whole response. Only stateful APIs have this."""
+        raise NotImplementedError
+
+
+def objects(value: Json) -> list[Object]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def mapping(value: Json) -> Object:
+    return value if isinstance(value, dict) else {}
+
+
+def string(value: Json) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def parse_call(tool: Json, arguments: Json, id: Json) -> Call:
+    """A call whose arguments may be JSON inside a string."""
+    if isinstance(arguments, str):
+        try:
+            arguments = msgspec.json.decode(arguments) if arguments.strip() else {}
+        except (ValueError, RecursionError):
+            return Call(string(tool), None, string(id), malformed=arguments)
+    return Call(string(tool), arguments, string(id))

@@ -1,0 +1,45 @@
+"""The content of a message or a result: a string, a list of parts, or any other JSON."""
+
+from toolmend.conversation import Edit, Json
+from toolmend.wire.api import Object, objects
+from toolmend.wire.verbatim import dump
+
+
+def text_of(content: Json) -> str:
+    """Equal for a string and for the same string as one text part."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list):
+        return "\n".join([part["text"] for part in text_parts(content)])
+    return "" if content is None else json_text(content)
+
+
+def json_text(value: Json) -> str:
+    return value if isinstance(value, str) else dump(value).decode()
+
+
+def text_parts(content: Json) -> list[Object]:
+    return [part for part in objects(content) if isinstance(part.get("text"), str)]
+
+
+def edited_text(text: str, edit: Edit) -> str:
+    text = text if edit.replacement is None else edit.replacement
+    return "\n\n".join(filter(None, [text, edit.note]))
+
+
+def edited(content: Json, edit: Edit, text_type: str | None = "text") -> Json:
+    """The content in its own shape, with images and cache marks where they were."""
+    if not isinstance(content, list):
+        return edited_text(text_of(content), edit)
+    texts = text_parts(content)
+    if not texts:
+        return [*content, {**({"type": text_type} if text_type else {}), "text": edited_text("", edit)}]
+    kept = texts[-1] if edit.replacement is None else texts[0]
+    kept["text"] = edited_text(kept["text"], edit)
+    if edit.replacement is None:
+        return content
+    for dropped in texts[1:]:
+        if "cache_control" in dropped:
+            kept.setdefault("cache_control", dropped["cache_control"])
+    replaced = {id(part) for part in texts[1:]}
+    return [part for part in content if id(part) not in replaced]

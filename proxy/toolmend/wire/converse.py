@@ -1,0 +1,80 @@
+"""Amazon Bedrock Converse."""
+
+from collections.abc import Iterator
+
+from toolmend.conversation import Call, Json
+from toolmend.wire.api import Api, Edits, Fields, Item, Object, Output, mapping, objects, string
+from toolmend.wire.content import edited, json_text, text_of, text_parts
+
+_OPERATION = r"/converse(-stream)?"
+
+
+class Converse(Api):
+    name = "bedrock-converse"
+    history = "messages"
+    fields = ("toolConfig", "additionalModelRequestFields")
+    generation_path = rf"/model/.+{_OPERATION}"
+    takes_status = False
+    """Only some models accept a result's `status`. For the others, it is set only where the client sent one."""
+
+    def read(self, item: Object) -> Item:
+        content = item.get("content")
+        if item.get("role") == "assistant":
+            uses = _members(content, "toolUse")
+            return Item(True, [Call(string(u.get("name")), u.get("input"), string(u.get("toolUseId"))) for u in uses])
+        outputs = [
+            Output(string(result.get("toolUseId")), text_of(_as_text(result)), result.get("status") == "error")
+            for result in _members(content, "toolResult")
+        ]
+        return Item(outputs=outputs, user_text=text_of(content) if not outputs or text_parts(content) else None)
+
+    def edit(self, item: Object, edits: Edits) -> None:
+        results = _members(item["content"], "toolResult")
+        for position, edit in edits.items():
+            result = results[position]
+            blocks = objects(result.get("content")) if edit.replacement is None else _as_text(result)
+            result["content"] = edited(blocks, edit, text_type=None)
+            if edit.flag and (self.takes_status or "status" in result):
+                result["status"] = "error"
+
+    def declared_tools(self, fields: Fields) -> Json:
+        return mapping(fields("toolConfig")).get("tools")
+
+    def tools(self, declared: Json) -> Iterator[tuple[str, Json]]:
+        for spec in _members(declared, "toolSpec"):
+            yield string(spec.get("name")), mapping(spec.get("inputSchema")).get("json")
+
+    def error(self, status: int, message: str) -> Object:
+        return {"message": message}
+
+
+class NovaConverse(Converse):
+    """Nova takes the same body on the invoke paths."""
+
+    generation_path = rf"/model/.*amazon\.nova.+({_OPERATION}|/invoke(-with-response-stream)?)"
+    takes_status = True
+
+
+class ClaudeConverse(Converse):
+    generation_path = rf"/model/.*anthropic\..+{_OPERATION}"
+    takes_status = True
+    binds_history = True
+
+    def forbid_calls(self, fields: Fields) -> Object:
+        config, extra = mapping(fields("toolConfig")), mapping(fields("additionalModelRequestFields"))
+        if mapping(config.get("toolChoice")).keys() - {"auto"}:
+            return {}
+        if mapping(extra.get("tool_choice")).get("type") in ("any", "tool"):
+            return {}
+        # Converse has no "none" of its own, and refuses a choice that is given in both places.
+        config.pop("toolChoice", None)
+        return {"toolConfig": config, "additionalModelRequestFields": extra | {"tool_choice": {"type": "none"}}}
+
+
+def _members(blocks: Json, name: str) -> list[Object]:
+    return objects([block.get(name) for block in objects(blocks)])
+
+
+def _as_text(result: Object) -> list[Object]:
+    blocks = objects(result.get("content"))
+    return [{"text": json_text(block["json"])} if "json" in block else block for block in blocks]

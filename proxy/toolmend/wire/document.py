@@ -1,0 +1,122 @@
+"""A request body, parsed only as far as it is read, and changed only where it is edited."""
+
+import functools
+import itertools
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from toolmend.conversation import Edit, Json
+from toolmend.wire import verbatim
+from toolmend.wire.api import NOTHING, Api, Item, Object
+
+_NULL = Raw(b"null")
+_decode = msgspec.json.Decoder(float_hook=float).decode
+_SEPARATOR = re.compile(rb"[\s,]*")
+_SURROGATE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
+_MOST_LOOKALIKES = 16
+
+
+class Unreadable(ValueError):
+    """The body is not the JSON that its API expects."""
+
+
+class Document:
+    def __init__(self, api: Api, body: bytes) -> None:
+        self.api = api
+        self.body = self._parsed = body
+        try:
+            self._envelope = self._parse()
+        except (ValueError, RecursionError) as error:
+            raise Unreadable(str(error)) from None
+        history = self._envelope.history
+        self.items: Sequence[Raw] = history if isinstance(history, list) else ()
+        self._read: dict[int, Item] = {}
+        self._starts: list[int] = []
+
+    def field(self, name: str) -> Json:
+        try:
+            return _decode(getattr(self._envelope, name))
+        except (ValueError, RecursionError):
+            return None
+
+    def read(self, index: int) -> Item:
+        """An item that cannot be read counts as empty, so that the rest of the history is still mended."""
+        if index not in self._read:
+            try:
+                item = _decode(self.items[index])
+                self._read[index] = self.api.read(item) if isinstance(item, dict) else NOTHING
+            except (ValueError, RecursionError):
+                self._read[index] = NOTHING
+        return self._read[index]
+
+    def edited(self, index: int, edits: Mapping[int, Edit]) -> bytes:
+        """One item, with the results at these positions edited."""
+        start, end = self._span(index)
+        item = verbatim.load(self.body[start:end])
+        self.api.edit(item, edits)
+        return verbatim.dump(item)
+
+    def write(self, items: Mapping[int, bytes], fields: Object) -> bytes:
+        """The body with these items and top-level fields replaced."""
+        if not fields:
+            return self._spliced(items, 0, len(self.body)) if items else self.body
+        start, end = self._span(0)[0], self._span(len(self.items) - 1)[1]
+        outer = verbatim.load(self.body[:start] + self.body[end:])
+        outer[self.api.history] = [Raw(self._spliced(items, start, end))]
+        return verbatim.dump(outer | fields)
+
+    def _parse(self) -> Any:
+        decode = _envelope_decoder(type(self.api)).decode
+        try:
+            return decode(self.body)
+        except msgspec.DecodeError:
+            # Clients cut emoji in half, which JSON allows and msgspec does not. The copy has the same offsets.
+            self._parsed = _SURROGATE.sub(lambda escape: escape[1] or rb"\ufffd", self.body)
+            return decode(self._parsed)
+
+    def _spliced(self, items: Mapping[int, bytes], position: int, end: int) -> bytes:
+        body = memoryview(self.body)
+        pieces: list[bytes | memoryview] = []
+        for index in sorted(items):
+            item_start, item_end = self._span(index)
+            pieces += body[position:item_start], items[index]
+            position = item_end
+        return b"".join([*pieces, body[position:end]])
+
+    def _span(self, index: int) -> tuple[int, int]:
+        starts = self._starts = self._starts or self._locate_items()
+        if not self._parsed.startswith(self.items[index], starts[index]):  # type: ignore[arg-type]
+            raise Unreadable(f"{self.api.history!r} is given twice")
+        return starts[index], starts[index] + len(self.items[index])
+
+    def _locate_items(self) -> list[int]:
+        skip, body = _SEPARATOR.match, self._parsed
+        position = self._first_item_start()
+        starts = [position]
+        for length in map(len, self.items):
+            position = skip(body, position + length).end()  # type: ignore[union-attr]
+            starts.append(position)
+        return starts
+
+    def _first_item_start(self) -> int:
+        """msgspec gives no offsets. An array is the history if the body, closed there, has it as its history."""
+        decode = _envelope_decoder(type(self.api)).decode
+        openings = re.finditer(rb'"%b"\s*:\s*\[\s*' % self.api.history.encode(), self._parsed)
+        for opening in itertools.islice(openings, _MOST_LOOKALIKES):
+            try:
+                if decode(self._parsed[: opening.end()] + b"]}").history == []:
+                    return opening.end()
+            except msgspec.DecodeError:
+                continue
+        raise Unreadable(f"{self.api.history!r} cannot be located")
+
+
+@functools.cache
+def _envelope_decoder(api: type[Api]) -> msgspec.json.Decoder[Any]:
+    history = ("history", list[Raw] | str | dict[str, Raw] | None, None)
+    fields = [history, *((name, Raw, _NULL) for name in api.fields)]
+    return msgspec.json.Decoder(msgspec.defstruct("Envelope", fields, rename={"history": api.history}))  # type: ignore[arg-type]

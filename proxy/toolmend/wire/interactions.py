@@ -1,0 +1,84 @@
+"""Gemini's Interactions API."""
+
+import re
+from collections.abc import Iterator
+
+from toolmend.conversation import Call, Json
+from toolmend.wire.api import (
+    ASSISTANT,
+    Api,
+    Edits,
+    Fields,
+    Item,
+    Object,
+    Output,
+    Reply,
+    Thread,
+    mapping,
+    objects,
+    string,
+)
+from toolmend.wire.content import edited, text_of
+from toolmend.wire.gemini import google_error
+
+
+class Interactions(Api):
+    name = "gemini"
+    history = "input"
+    fields = ("tools", "generation_config", "cached_content", "previous_interaction_id", "store")
+    generation_path = r"/interactions"
+    reply_events = re.compile(rb"interaction\.(created|completed)|function_call|arguments_delta")
+
+    def read(self, item: Object) -> Item:
+        match item.get("type"):
+            case "function_call":
+                return Item(assistant=True, calls=[_call(item)])
+            case "function_result":
+                id, tool = string(item.get("call_id")), string(item.get("name"))
+                return Item(outputs=[Output(id, text_of(item.get("result")), item.get("is_error") is True, tool)])
+            case "user_input":
+                return Item(user_text=text_of(item.get("content")))
+            case "text":
+                return Item(user_text=string(item.get("text")))
+            case "model_output" | "thought":
+                return ASSISTANT
+        return Item()
+
+    def edit(self, item: Object, edits: Edits) -> None:
+        item["result"] = edited(item.get("result"), edits[0])
+        if edits[0].flag:
+            item["is_error"] = True
+
+    def tools(self, declared: Json) -> Iterator[tuple[str, Json]]:
+        return ((string(tool.get("name")), tool.get("parameters")) for tool in objects(declared))
+
+    def forbid_calls(self, fields: Fields) -> Object:
+        config = mapping(fields("generation_config"))
+        choice = config.get("tool_choice")
+        mode = mapping(choice.get("allowed_tools")).get("mode") if isinstance(choice, dict) else choice
+        if mode == "any" or fields("cached_content"):
+            return {}
+        return {"generation_config": config | {"tool_choice": "none"}}
+
+    def error(self, status: int, message: str) -> Object:
+        return google_error(status, message)
+
+    def thread(self, fields: Fields) -> Thread:
+        return Thread(string(fields("previous_interaction_id")), stored=fields("store") is not False)
+
+    def follow(self, event: Object, reply: Reply) -> None:
+        match event:
+            case {"event_type": "step.start", "index": int(index), "step": {"type": "function_call"} as step}:
+                reply.calls[index] = _call(dict(step))
+            case {"index": int(index), "delta": {"type": "arguments_delta", "arguments": str(fragment)}}:
+                reply.fragments.setdefault(index, []).append(fragment)
+            case {"event_type": kind, "interaction": {"id": str(id)}}:
+                reply.id, reply.done = id, kind == "interaction.completed"
+
+    def read_reply(self, response: Object) -> Reply:
+        calls = [_call(step) for step in objects(response.get("steps")) if step.get("type") == "function_call"]
+        return Reply(string(response.get("id")), dict(enumerate(calls)), done=True)
+
+
+def _call(step: Object) -> Call:
+    return Call(string(step.get("name")), step.get("arguments"), string(step.get("id")))

@@ -1,0 +1,116 @@
+"""OpenAI Responses."""
+
+import re
+from collections.abc import Iterator
+
+from toolmend.conversation import Call, Json
+from toolmend.wire.api import (
+    ASSISTANT,
+    Api,
+    Edits,
+    Fields,
+    Item,
+    Object,
+    Output,
+    Reply,
+    Thread,
+    mapping,
+    objects,
+    parse_call,
+    string,
+)
+from toolmend.wire.chat import is_forced, openai_error
+from toolmend.wire.content import edited, edited_text, json_text, text_of
+
+# The built-in tools whose results the client sends and which can fail, each with the field that holds its arguments.
+_BUILT_IN = {"shell_call": "action", "local_shell_call": "action", "apply_patch_call": "operation"}
+_TEXT_OUTPUTS = ("function_call_output", "custom_tool_call_output")
+
+
+class Responses(Api):
+    name = "openai-responses"
+    history = "input"
+    fields = ("tools", "tool_choice", "previous_response_id", "conversation", "store")
+    generation_path = r"/responses"
+    other_path = r"/responses/(compact|input_tokens)"
+    reply_events = re.compile(rb"response\.(output_item\.done|completed|incomplete)")
+
+    def read(self, item: Object) -> Item:
+        kind = string(item.get("type")) or "message"
+        if call := _call(item):
+            return Item(assistant=True, calls=[call])
+        if kind in _TEXT_OUTPUTS or kind.removesuffix("_output") in _BUILT_IN:
+            return Item(outputs=[_output(kind, item)])
+        if kind in ("additional_tools", "tool_search_output"):
+            return Item(tools=item.get("tools"))
+        if item.get("role") == "user":
+            return Item(user_text=text_of(item.get("content")))
+        by_model = item.get("role") == "assistant" or kind == "reasoning" or kind.endswith("_call")
+        return ASSISTANT if by_model else Item()
+
+    def edit(self, item: Object, edits: Edits) -> None:
+        edit, kind = edits[0], item["type"]
+        if kind != "shell_call_output":
+            item["output"] = edited(item.get("output"), edit, "input_text")
+        elif runs := objects(item.get("output")):
+            runs[-1]["stderr"] = edited_text(string(runs[-1].get("stderr")), edit)
+        if kind == "apply_patch_call_output" and edit.flag:
+            item["status"] = "failed"
+
+    def tools(self, declared: Json) -> Iterator[tuple[str, Json]]:
+        for tool in objects(declared):
+            for member in objects(tool.get("tools")) if tool.get("type") == "namespace" else [tool]:
+                yield string(member.get("name") or member.get("type")), member.get("parameters")
+
+    def forbid_calls(self, fields: Fields) -> Object:
+        return {} if is_forced(fields("tool_choice")) else {"tool_choice": "none"}
+
+    def error(self, status: int, message: str) -> Object:
+        return openai_error(status, message)
+
+    def thread(self, fields: Fields) -> Thread:
+        stored, conversation = fields("store") is not False, fields("conversation")
+        if name := string(mapping(conversation).get("id", conversation)):
+            return Thread(name, stored, standing=True)
+        return Thread(string(fields("previous_response_id")), stored)
+
+    def follow(self, event: Object, reply: Reply) -> None:
+        match event:
+            case {"type": "response.output_item.done", "item": dict(item)} if call := _call(item):
+                reply.calls[call.id] = call
+            case {"type": "response.completed" | "response.incomplete", "response": dict(response)}:
+                whole = self.read_reply(response)
+                reply.id, reply.done = whole.id, True
+                reply.calls |= whole.calls
+
+    def read_reply(self, response: Object) -> Reply:
+        calls = filter(None, map(_call, objects(response.get("output"))))
+        return Reply(string(response.get("id")), {call.id: call for call in calls}, done=True)
+
+
+def _call(item: Object) -> Call | None:
+    kind, id = string(item.get("type")), string(item.get("call_id"))
+    if kind == "function_call":
+        return parse_call(item.get("name"), item.get("arguments"), id)
+    if kind == "custom_tool_call":
+        return Call(string(item.get("name")), item.get("input"), id)
+    if kind in _BUILT_IN:
+        return Call(kind.removesuffix("_call"), item.get(_BUILT_IN[kind]), id)
+    return None
+
+
+def _output(kind: str, item: Object) -> Output:
+    output = item.get("output")
+    if kind in _TEXT_OUTPUTS:
+        return Output(string(item.get("call_id")), text_of(output), tool=string(item.get("name")))
+    text = _shell_text(objects(output)) if kind == "shell_call_output" else text_of(output)
+    id = string(item.get("call_id") or item.get("id"))
+    return Output(id, text, flagged=item.get("status") == "failed", tool=kind.removesuffix("_call_output"))
+
+
+def _shell_text(runs: list[Object]) -> str:
+    outcomes = [mapping(run.get("outcome")) for run in runs]
+    # 124 is what timeout(1) exits with.
+    codes = [124 if outcome.get("type") == "timeout" else outcome.get("exit_code") for outcome in outcomes]
+    streams = {name: "".join(string(run.get(name)) for run in runs) for name in ("stdout", "stderr")}
+    return json_text({"exit_code": next(filter(None, codes), 0), **streams})

@@ -1,0 +1,201 @@
+"""Reads a document's items into turns, and writes the turns' edits back."""
+
+import hashlib
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+import msgspec
+from msgspec import Struct
+
+from toolmend.conversation import Call, Edit, Json, Result, Tools, Turn
+from toolmend.wire.api import Output
+from toolmend.wire.document import Document
+
+_MOST_OPEN_CALLS = 1024
+_canonical = msgspec.json.Encoder(order="sorted").encode
+
+
+class Cursor(Struct, frozen=True):
+    """Everything needed to go on reading from the middle of a conversation."""
+
+    key: bytes
+    index: int = 0
+    opened: bool = False
+    """Whether the opening user message is already in `key`."""
+    open_calls: tuple[Call, ...] = ()
+    tool_items: tuple[int, ...] = ()
+    """The items that declare tools."""
+
+
+class PlacedTurn(Struct, frozen=True):
+    turn: Turn
+    places: Sequence[tuple[int, int]]
+    """For each result, the index of its item and its position there."""
+    after: Cursor
+
+
+class Transcript(Struct, frozen=True):
+    turns: Sequence[PlacedTurn]
+    unanswered: bool
+    """Whether the last turn is the newest: the model has not yet written after it."""
+    user_spoke: bool
+    """Whether a user message without results follows the last turn."""
+    ends_with_user_text: bool
+    tool_items: tuple[int, ...]
+
+
+def chain(key: bytes, *values: Json) -> bytes:
+    return hashlib.sha256(key + _canonical(values)).digest()[:16]
+
+
+def start_of(document: Document) -> Cursor:
+    return Cursor(chain(b"", document.api.name))
+
+
+def read_turns(document: Document, cursor: Cursor) -> Transcript:
+    reader = _Reader(cursor)
+    for index in range(cursor.index, len(document.items)):
+        item = document.read(index)
+        if item.assistant:
+            reader.close_turn()
+            reader.calls.add(item.calls)
+        elif item.outputs:
+            reader.add_results(index, item.outputs)
+        elif item.user_text is not None:
+            reader.hear_user(item.user_text)
+        elif item.tools:
+            reader.tool_items += (index,)
+        if item.assistant or item.outputs or item.user_text is not None:
+            reader.ends_with_user_text = item.user_text is not None
+    unanswered = bool(reader.results)
+    reader.close_turn()
+    return Transcript(reader.turns, unanswered, reader.user_spoke, reader.ends_with_user_text, reader.tool_items)
+
+
+def turn_ended_before(document: Document, index: int) -> bool:
+    """Whether the model wrote at or after `index` with no further result in between."""
+    for item in map(document.read, range(index, len(document.items))):
+        if item.assistant or item.outputs:
+            return item.assistant
+    return False
+
+
+def edited_items(document: Document, placed: PlacedTurn, edits: Mapping[int, Edit]) -> dict[int, bytes]:
+    by_item: dict[int, dict[int, Edit]] = defaultdict(dict)
+    for result, edit in edits.items():
+        index, position = placed.places[result]
+        by_item[index][position] = edit
+    return {index: document.edited(index, item_edits) for index, item_edits in by_item.items()}
+
+
+class OfferedTools(Tools):
+    """Parsed on first use, since only a failure needs them."""
+
+    def __init__(self, document: Document, tool_items: Sequence[int], inherited: Tools | None = None) -> None:
+        self._document, self._tool_items, self._inherited = document, tool_items, inherited or {}
+
+    @cached_property
+    def lasting(self) -> dict[str, Json]:
+        """The tools that a stateful API still offers on the next turn without being sent them again."""
+        if self._document.api.inherits_tools and self._declared:
+            return self._declared
+        added = [self._document.read(index).tools for index in self._tool_items]
+        return {**self._inherited, **self._named(added)}
+
+    @cached_property
+    def _declared(self) -> dict[str, Json]:
+        return self._named([self._document.api.declared_tools(self._document.field)])
+
+    @cached_property
+    def _all(self) -> dict[str, Json]:
+        return self.lasting | self._declared
+
+    def _named(self, lists: Iterable[Json]) -> dict[str, Json]:
+        return {name: schema for tools in lists for name, schema in self._document.api.tools(tools) if name}
+
+    def __getitem__(self, name: str) -> Json:
+        return self._all[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+
+class _Reader:
+    def __init__(self, cursor: Cursor) -> None:
+        self.key, self.opened, self.tool_items = cursor.key, cursor.opened, cursor.tool_items
+        self.calls = _Calls(cursor.open_calls)
+        self.turns: list[PlacedTurn] = []
+        self.results: list[Result] = []
+        self.places: list[tuple[int, int]] = []
+        self.user_spoke = self.after_user = self.ends_with_user_text = False
+
+    def hear_user(self, text: str) -> None:
+        if not self.opened:
+            self.key = chain(self.key, text)
+        self.opened = self.user_spoke = True
+
+    def add_results(self, index: int, outputs: Sequence[Output]) -> None:
+        self.after_user |= self.user_spoke
+        self.opened, self.user_spoke = True, False
+        self.results += [Result(self.calls.answer(output), output.text, output.flagged) for output in outputs]
+        self.places += [(index, position) for position in range(len(outputs))]
+
+    def close_turn(self) -> None:
+        if not self.results:
+            return
+        self.key = chain(self.key, self.after_user, [_identity(result) for result in self.results])
+        end = self.places[-1][0] + 1
+        after = Cursor(self.key, end, True, self.calls.close_batch(), tuple(i for i in self.tool_items if i < end))
+        self.turns.append(PlacedTurn(Turn(self.key, tuple(self.results), self.after_user), self.places, after))
+        self.results, self.places, self.after_user = [], [], False
+
+
+def _identity(result: Result) -> tuple[Json, ...]:
+    """What a turn's key covers. Ledgers are keyed by this, so it can never change."""
+    call, text = result.call, hashlib.sha256(result.text.encode()).hexdigest()
+    return call.id, call.tool, call.arguments, call.malformed, text, result.flagged
+
+
+class _Calls:
+    """Pairs results with calls. Ids repeat or are missing, so the nearest batch wins, in order."""
+
+    def __init__(self, still_open: Sequence[Call]) -> None:
+        self._open = {call.id: call for call in still_open}
+        self._batch: list[Call | None] = []
+        self._labelled: dict[tuple[str, str], deque[int]] = defaultdict(deque)
+
+    def add(self, calls: Sequence[Call]) -> None:
+        for call in calls:
+            for label in ("id", call.id), ("tool", call.tool), ("tool", ""):
+                self._labelled[label].append(len(self._batch))
+            self._batch.append(call)
+
+    def answer(self, output: Output) -> Call:
+        call = (self._take(("id", output.id)) or self._open.pop(output.id, None)) if output.id else None
+        if call is None and (output.tool or not output.id):
+            call = self._take(("tool", output.tool))
+        if call and output.running:
+            self._open[call.id] = call
+        return call or Call(output.tool, id=output.id)
+
+    def close_batch(self) -> tuple[Call, ...]:
+        self._open |= {call.id: call for call in self._batch if call and call.id}
+        self._batch.clear()
+        self._labelled.clear()
+        still_open = tuple(self._open.values())[-_MOST_OPEN_CALLS:]
+        if len(still_open) < len(self._open):
+            self._open = {call.id: call for call in still_open}
+        return still_open
+
+    def _take(self, label: tuple[str, str]) -> Call | None:
+        waiting = self._labelled.get(label)
+        while waiting:
+            position = waiting.popleft()
+            if call := self._batch[position]:
+                self._batch[position] = None
+                return call
+        return None
