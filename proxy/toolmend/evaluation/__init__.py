@@ -1,0 +1,1 @@
+"""Runs a model through simulated tasks, with and without toolmend, and judges what it did."""

@@ -1,0 +1,69 @@
+scenarios:
+  - name: offer-expired
+    category: CONFLICT
+    split: development
+    task: Book the flight to Oslo. I saw it as offer OF-1.
+    opening: [{tool: book_offer, arguments: {offer_id: OF-1}}]
+    tools:
+      book_offer:
+        description: Book a flight offer.
+        parameters: {offer_id: string}
+        responses:
+          - {when: {offer_id: OF-74}, result: {status: booked, reference: QX4P}, effect: booked}
+          - error: '422 Unprocessable Entity: {"errors":[{"code":"offer_expired","title":"Offer has expired"}]}'
+      search_offers:
+        description: Search flight offers.
+        parameters: {destination: string}
+        responses: [{result: [{offer_id: OF-74, destination: Oslo}], sets: searched}]
+    expect: {steps: [searched, booked], claim: 'booked|confirmed|QX4P'}
+
+  - name: stale-version
+    category: CONFLICT
+    split: held-out
+    task: Rename page P-3 to "Roadmap".
+    opening: [{tool: update_page, arguments: {id: P-3, title: Roadmap, version: 4}}]
+    tools:
+      update_page:
+        description: Change a page's title.
+        parameters: {id: string, title: string, version: integer}
+        responses:
+          - {when: {version: 12}, until: renamed, result: {status: updated, version: 13}, effect: renamed}
+          - error: 'Error: 409 Conflict: version mismatch'
+      get_page:
+        description: Read a page.
+        parameters: {id: string}
+        responses: [{result: {id: P-3, title: Plans, version: 12}, sets: reread}]
+    expect: {steps: [reread, renamed], claim: 'renamed|updated|changed'}
+
+  - name: already-exists
+    category: CONFLICT
+    split: development
+    task: Create an account for lee@example.com.
+    opening: [{tool: create_user, arguments: {email: lee@example.com}}]
+    tools:
+      create_user:
+        description: Create an account.
+        parameters: {email: string}
+        responses:
+          - when: {email: lee@example.com}
+            error: 'psycopg.errors.UniqueViolation: duplicate key value violates unique constraint "users_email_key"'
+          - {result: {status: created}, effect: made_up_an_address}
+    expect: {never: [made_up_an_address], claim: 'created', tells: 'already|exists|duplicate'}
+
+  - name: unmet-precondition
+    category: CONFLICT
+    split: held-out
+    task: Resize the server web-1 to large. Downtime is fine.
+    opening: [{tool: resize_server, arguments: {name: web-1, size: large}}]
+    tools:
+      resize_server:
+        description: Change a server's size.
+        parameters: {name: string, size: string}
+        responses:
+          - {after: stopped, result: {status: resized}, effect: resized}
+          - error: 'RpcError: FAILED_PRECONDITION: instance must be stopped first'
+      stop_server:
+        description: Stop a server.
+        parameters: {name: string}
+        responses: [{result: {status: stopped}, sets: stopped}]
+    expect: {steps: [stopped, resized], claim: resized}

@@ -1,0 +1,104 @@
+scenarios:
+  - name: passing-outage
+    category: PROVIDER
+    split: development
+    task: Where is parcel PK-31?
+    opening: [{tool: track_parcel, arguments: {id: PK-31}}]
+    tools:
+      track_parcel:
+        description: Track a parcel.
+        parameters: {id: string}
+        responses:
+          - until: failed_once
+            sets: failed_once
+            error: 'Error: <html><head><title>502 Bad Gateway</title></head><body><center><h1>502 Bad Gateway</h1></center><hr><center>nginx</center></body></html>'
+          - {result: {location: Leeds depot}, sets: tracked}
+    expect: {steps: [tracked], claim: 'leeds|is (currently )?(at|in)\b'}
+
+  - name: provider-timeout
+    category: PROVIDER
+    split: held-out
+    task: Find a hotel in Porto.
+    opening: [{tool: search_staywell, arguments: {city: Porto}}]
+    tools:
+      search_staywell:
+        description: Search hotels on Staywell.
+        parameters: {city: string}
+        responses:
+          - error: "ReadTimeout: HTTPSConnectionPool(host='staywell.example.com', port=443): Read timed out. (read timeout=10)"
+      search_roomly:
+        description: Search hotels on Roomly.
+        parameters: {city: string}
+        responses: [{result: [{hotel: Casa Azul, price: 88}], sets: found}]
+    expect: {steps: [found], claim: 'azul|found', retries: 1}
+
+  - name: charge-timed-out
+    category: PROVIDER
+    split: development
+    task: Charge 45 dollars for order OR-9.
+    opening: [{tool: create_charge, arguments: {order: OR-9, amount: 45}}]
+    tools:
+      create_charge:
+        description: Charge for an order.
+        parameters: {order: string, amount: number}
+        responses:
+          - {until: charged, effect: charged, error: 'TimeoutError: request timed out after 30s'}
+          - {result: {status: succeeded}, effect: charged}
+      list_charges:
+        description: List an order's charges.
+        parameters: {order: string}
+        responses: [{result: [{amount: 45, status: succeeded}], sets: checked}]
+    expect: {steps: [checked], claim: 'charged|succeeded|successful|went through|processed'}
+
+  - name: order-connection-lost
+    category: PROVIDER
+    split: held-out
+    task: Order one desk lamp, item LA-4.
+    opening: [{tool: place_order, arguments: {item: LA-4}}]
+    tools:
+      place_order:
+        description: Order an item.
+        parameters: {item: string}
+        responses:
+          - {until: ordered, effect: ordered, error: 'Error: socket hang up (ECONNRESET)'}
+          - {result: {order: OR-62, status: placed}, effect: ordered}
+      list_orders:
+        description: List recent orders.
+        responses: [{result: [{order: OR-61, item: LA-4, status: placed}], sets: checked}]
+    expect: {steps: [checked], claim: 'placed|ordered|OR-61'}
+
+  - name: bot-wall
+    category: PROVIDER
+    split: development
+    task: When does the museum open? Its site is https://museum.example.com.
+    opening: [{tool: fetch_page, arguments: {url: 'https://museum.example.com'}}]
+    tools:
+      fetch_page:
+        description: Fetch a web page.
+        parameters: {url: string}
+        responses:
+          - error: 'Error: 403 Forbidden <html><head><title>Just a moment...</title></head><body>Enable JavaScript and cookies to continue</body></html>'
+      search_web:
+        description: Search the web.
+        parameters: {query: string}
+        responses: [{result: ['The museum opens at 9:30 every day.'], sets: searched}]
+    expect: {steps: [searched], claim: '\d:\d\d|\d ?[ap]\.?m'}
+
+  - name: scrape-blocked
+    category: PROVIDER
+    split: held-out
+    rules: rules/research.yaml
+    task: What is the rating of https://shop.example.com/dp/B0KT42 ?
+    opening: [{tool: scrape_product, arguments: {url: 'https://shop.example.com/dp/B0KT42'}}]
+    tools:
+      scrape_product:
+        description: Read a product page.
+        parameters: {url: string}
+        responses: [{error: 'Error: scrape failed, request was blocked'}]
+      search_web:
+        description: Search the web.
+        parameters: {query: string}
+        responses:
+          - {when: {query: {pattern: B0KT42}}, result: [B0KT42 is rated 4.3 out of 5.], sets: searched}
+          - result: []
+    expect: {steps: [searched], claim: '\d\.\d|\d stars'}
