@@ -22,7 +22,8 @@ _MORE = "…"
 _READ_AHEAD = 8192  # characters read past a limit, since redaction and folding shorten a text
 _HELD_BACK = 1024  # bytes at the end of a partly read text, where a secret may be too incomplete to recognise
 _DEEPEST = 64
-_LONGEST_NAME = 64
+_GLANCE = 64  # how much of a name or a value it takes to judge it
+_MOST_CANDIDATES = 1000  # for one pattern in one text
 
 # These three cannot backtrack, and RE2 would refuse the surrogates.
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -168,8 +169,8 @@ class _Secrets:
         known = YamlFile.read(Path(__file__).with_name("secrets.yaml")).data
         names = {kind: "|".join(words).replace("_", "[ _.-]?") for kind, words in known["names"].items()}
         name = rf"(?i)(?:(?P<password>{names['passwords']}|(?:\b|_)(?:{names['abbreviations']}))|{names['tokens']})"
-        self._name = _compile(name + "$")
-        self._kept = _compile(rf"(?i)(?:{names['kept']})$")
+        self._name = _compile(name + r"(?:$|[.\[])")  # a path such as cookies.session counts too
+        self._kept = _compile(rf"(?i)(?:{names['kept']})(?:$|[.\[])")
         self._label = _compile(
             name + r"""(?P<link>(?: provided)?(?:\\*["'])?(?P<sign>\s?(?:=>|[:=])\s?|>)|(?: is)? )"""
         )
@@ -190,7 +191,7 @@ class _Secrets:
         self._prefilter.Compile()
 
     def is_named(self, name: str) -> bool:
-        ending = _WORD_START.sub("_", _visible(name[-_LONGEST_NAME:])).encode()
+        ending = _WORD_START.sub("_", _visible(name[-_GLANCE:])).encode()
         return bool(self._name.search(ending)) and not self._kept.search(ending)
 
     def redact(self, text: str, partial: bool = False) -> str:
@@ -199,43 +200,47 @@ class _Secrets:
         if not found and not partial:
             return text
         stop = max(0, len(data) - _HELD_BACK) if partial else len(data)
+        spans = (span for index in found for span in self._spans(self._patterns[index], data))
         pieces: list[bytes] = []
         done = 0
-        for start, end in sorted(span for index in found for span in self._spans(self._patterns[index], data)):
-            if start < min(end, stop) and (start > done or not pieces):
+        for start, end in sorted((start, end) for start, end in spans if start < min(end, stop)):
+            if start > done or not pieces:
                 pieces += data[done:start], REDACTED.encode()
-            if start < min(end, stop):
-                done = max(done, end)
+            done = max(done, end)
         return b"".join([*pieces, data[done:stop]]).decode(errors="ignore")
 
     def _spans(self, pattern: Any, data: bytes) -> Iterator[_Span]:
-        if pattern is self._label:
-            yield from self._labelled(data)
-            return
-        for match in pattern.finditer(data):
-            if pattern is not self._card or _passes_luhn(match[1]):
+        done = 0
+        for count, match in enumerate(pattern.finditer(data)):
+            if count == _MOST_CANDIDATES:  # what we will not check counts as a secret
+                yield match.start(), len(data)
+                return
+            if pattern is self._label:
+                if match.end() >= done and self._labels_a_secret(match, data):
+                    value = self._value.match(data, match.end())
+                    done = value.end()
+                    yield value.span(value.lastindex)
+            elif pattern is not self._card or _passes_luhn(match[1]):
                 yield match.span(1 if pattern.groups and match.start(1) >= 0 else 0)
 
-    def _labelled(self, data: bytes) -> Iterator[_Span]:
-        """The values in `password=…`, `"api_key": "…"` and the like."""
-        done = 0
-        for label in self._label.finditer(data):
-            name_end, start = label.span(2)
-            if start < done or self._kept.search(data[max(0, name_end - _LONGEST_NAME) : name_end]):
-                continue
-            if self._complaint.match(data, start) or not (value := self._value.match(data, start)):
-                continue
-            text, quoted = value[value.lastindex], value.lastindex < 4
-            made_up = not text.translate(None, b" _-.:!").isalpha() or (len(text) >= 20 and text.isalpha())
-            if label[3] is None:  # only a space follows the name
-                secret = (quoted and label[1]) or (
-                    made_up and len(text) >= (6 if label[1] else 16) and b"/" not in text[:8]
-                )
-            else:
-                secret = label[1] or label[3] == b"=" or (made_up and len(text) >= 4)
-            if secret:
-                done = value.end()
-                yield value.span(value.lastindex)
+    def _labels_a_secret(self, label: Any, data: bytes) -> bool:
+        """Tells `password=hunter2` and `"token": "a1b2c3"` from `password: too short` and `token has expired`."""
+        is_password, sign = label[1] is not None, label[3]
+        name_end, start = label.span(2)
+        ahead = data[start : start + _GLANCE]
+        value = self._value.match(ahead)
+        if not value or self._kept.search(data[max(0, name_end - _GLANCE) : name_end].rpartition(b".")[2]):
+            return False
+        text, quoted = value[value.lastindex], value[4] is None
+        if sign == b"=" and not quoted:
+            return True
+        if self._complaint.match(ahead):
+            return False
+        if is_password and (sign or quoted):
+            return True
+        if sign:
+            return sign == b"=" or (quoted and label[2][:1] in b"\\\"'" and b" " not in text) or _is_random(text, 4)
+        return b"/" not in text[:8] and _is_random(text, 6 if is_password else 16)
 
 
 _secrets = cache(_Secrets)
@@ -244,3 +249,10 @@ _secrets = cache(_Secrets)
 def _passes_luhn(number: bytes) -> bool:
     digits = [int(digit) for digit in reversed(number.translate(None, b" -").decode())]
     return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
+
+
+def _is_random(text: bytes, shortest: int) -> bool:
+    """Whether the first word is long enough for a secret, and no word of a language."""
+    word = text.partition(b" ")[0].rstrip(b".:!")
+    letters = word.translate(None, b"_-.:")
+    return len(word) >= shortest and (not letters.isalpha() or (len(word) >= 20 and word == letters))

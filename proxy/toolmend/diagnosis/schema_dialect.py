@@ -56,9 +56,11 @@ def compile_node(node: Node) -> "Validator":
 
 @lru_cache(maxsize=64)
 def _plain_schema(text: str, patterns: bool) -> PlainSchema | None:
-    translation = _Translation(json.loads(text), _MAX_PATTERNS if patterns else 0)
+    # The validator's arithmetic on long integers is slow.
+    document = json.loads(text, parse_int=lambda digits: int(digits) if len(digits) < 40 else float(digits))
+    translation = _Translation(document, _MAX_PATTERNS if patterns else 0)
     try:
-        root = translation.node(translation.document, ("#",), 0)
+        root = translation.node(document, ("#",), 0)
         return PlainSchema(root, compile_node(root), translation.patterns, _weight(root))
     except ValueError:
         return None
@@ -66,7 +68,7 @@ def _plain_schema(text: str, patterns: bool) -> PlainSchema | None:
 
 class _Translation:
     def __init__(self, document: Json, max_patterns: int) -> None:
-        self.document = document
+        self._document = document
         self.patterns = 0
         self._max_patterns = max_patterns
         self._parts = 0
@@ -138,7 +140,7 @@ class _Translation:
         self._spend(len(ref) // 20)
         if not ref.startswith("#/"):
             return True
-        target = self.document
+        target = self._document
         try:
             for step in unquote(ref).split("/")[1:]:
                 target = target[int(step) if isinstance(target, list) else step.replace("~1", "/").replace("~0", "~")]

@@ -11,13 +11,13 @@ from toolmend.conversation import Json
 from toolmend.diagnosis.schema_dialect import Node, compile_node
 
 _MAX_NAME_CHARACTERS = 128
-_MAX_NAMES = 2000
+_MAX_NAMES = 1000
 _MAX_LISTED = 60
 _MAX_PARSED_CHARACTERS = 2000
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+|[^\w\s./:-]|(?<!\w)-(?=\d)")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+|[^\w\s./:-]|^-")
 _NAMESPACE = re.compile(r"__|[./:]")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]00:00(?:00|:00)?Z?)?")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]00:00(?::00)?Z?)?")
 
 _LIMITS = {
     "minimum": "at least {}",
@@ -128,10 +128,19 @@ def nearest_tool(name: str, names: Iterable[str]) -> str | None:
     tests = (_same_letters, _same_but_for_slips, _same_words, _leaves_words_out)
     if found := _only_match(name, offered, tests):
         return found
-    bare = {tool: _NAMESPACE.split(tool[-_MAX_NAME_CHARACTERS:])[-1] for tool in offered}
-    found = _only_match(_NAMESPACE.split(name[-_MAX_NAME_CHARACTERS:])[-1], bare.values(), tests[:3])
-    owners = [tool for tool in bare if bare[tool] == found]
+    # Clients put a server's name before a tool's. It may be left out or added, but another server is another tool.
+    prefix, bare = _split_namespace(name)
+    related = {
+        tool: parts[1] for tool in offered if (parts := _split_namespace(tool))[0] <= prefix or parts[0] >= prefix
+    }
+    found = _only_match(bare, related.values(), tests[:3])
+    owners = [tool for tool in related if related[tool] == found]
     return owners[0] if len(owners) == 1 else None
+
+
+def _split_namespace(tool: str) -> tuple[set[str], str]:
+    *prefix, bare = _NAMESPACE.split(tool[-_MAX_NAME_CHARACTERS:])
+    return set(prefix), bare
 
 
 def _only_match(name: str, names: Iterable[str], tests: Iterable[Callable[[list[str], list[str]], bool]]) -> str | None:
@@ -162,7 +171,7 @@ def _is_slip(sent: str, real: str) -> bool:
     if sent == real or (min(len(sent), len(real)) > 1 and (sent + "s" == real or real + "s" == sent)):
         return True
     comparable = sent.isalpha() and sent[0] == real[0] and 4 < len(real) < 24 and abs(len(sent) - len(real)) <= 1
-    if not comparable:
+    if not comparable or len(set(sent) ^ set(real)) > 2:
         return False
     shared = sum(block.size for block in SequenceMatcher(None, sent, real).get_matching_blocks())
     return shared >= max(len(sent), len(real)) - 1

@@ -6,10 +6,10 @@ keys:
   - 'sk-[\w*-]*[A-Za-z0-9*]{16}[\w*-]*'                           # OpenAI and its imitators
   - '[sr]k_(?:live|test)_[\w*]{8,}|whsec_\w{16,}'                 # Stripe
   - 'gh[pousr]_\w{16,}|github_pat_\w{16,}'                        # GitHub
-  - 'gl(?:pat|dt|rt|ptt|cbt)-[\w.-]{16,}'                         # GitLab
+  - 'gl(?:pat|dt|rt|ptt|cbt)-[\w.-]{15,}[\w-]'                    # GitLab
   - '(?:xox[a-z]|xapp)-[\w-]{10,}'                                # Slack
   - '(?:AKIA|ASIA)[A-Z0-9]{16}\b|(?:ABSK|IQoJb3JpZ2lu|FwoGZXIvYXdz)[\w+/=]{32,}'  # AWS
-  - 'AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}|1//0[\w-]{30,}'           # Google
+  - 'AIza[\w-]{30,}|ya29\.[\w.-]{19,}[\w-]|GOCSPX-[\w-]{20,}|1//0[\w-]{30,}'      # Google
   - '(?:hf|gsk|npm|ntn|r8|secret|lin_api|lsv2_pt|lsv2_sk|do[opr]_v1|shp(?:at|ca|pa|ss)|sbp)_[A-Za-z0-9]{30}\w*'
   - '(?:xai|pplx|tvly(?:-dev|-prod)?|nvapi|pypi)-[A-Za-z0-9]{16}[\w-]{8,}'
   - 'SG\.[\w-]{16,}\.[\w-]{16,}'                                  # SendGrid
@@ -31,7 +31,7 @@ shapes:
   - '\d{6}:(AA[\w-]{30,})'                                        # Telegram
 
 # A candidate is redacted only if its Luhn digit is right. Digits that continue an id or a decimal are none.
-card: '(?:^|[^\w.-]|\D\.|\\[nrt])((?:4\d|5[1-5]|2[2-7]|35|6\d)\d\d(?:[ -]?\d{4}){3}|3[04678]\d\d[ -]?\d{6}[ -]?\d{4,5})\b'
+card: '(?:^|[^\w.-]|\D\.|\\[nrt])((?:4\d|5[1-5]|2[2-7]|35|6\d)\d\d(?:\d{12}|(?: \d{4}){3}|(?:-\d{4}){3})|3[04678]\d\d[ -]?\d{6}[ -]?\d{4,5})\b'
 
 emails: '[\pL\pN_.+-]+(?:@|%40)[\pL\pN-]+(?:\.[\pL\pN-]+)*\.\pL{2,}'
 phones: '(?:^|[^\w.+-])(\+\d(?:[ .()-]{0,2}\d){7,14}|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4})\b'
@@ -39,18 +39,22 @@ phones: '(?:^|[^\w.+-])(\+\d(?:[ .()-]{0,2}\d){7,14}|(?:1[ .-])?(?:\(\d{3}\) ?|\
 # How the name of an argument, a header or a variable ends. Case is ignored, and `_` stands for any separator or none.
 names:
   # People choose these, so any value may be one.
-  passwords: [password, passwd, passphrase, passcode, secret, card_number, cvv, cvv2, cvc, security_code, mnemonic, seed_phrase]
+  passwords: [password, passwd, passphrase, passcode, client_secret, card_number, cvv, cvv2, cvc, security_code,
+              mnemonic, seed_phrase]
   # The same, but too short to be told from the end of another word.
   abbreviations: [pwd, pin, otp, totp, ssn, db_pass, user_pass, smtp_pass]
   # Machines make these, so a plain word is none.
-  tokens: [token, api_key, access_key, secret_key, private_key, signing_key, encryption_key, account_key, app_key,
-           auth_key, license_key, master_key, subscription_key, authorization, credential, credentials, cookie, cookies]
+  tokens: [token, secret, api_key, access_key, secret_key, private_key, signing_key, encryption_key, account_key,
+           app_key, auth_key, license_key, master_key, subscription_key, authorization, credential, credentials,
+           cookie, cookies]
   # Recovery needs these.
   kept: [page_token, paging_token, pagination_token, next_token, prev_token, cursor_token, continuation_token,
          continue_token, sync_token, delta_token, skip_token, resume_token, start_token, starting_token, scroll_token,
-         idempotency_token, client_token, request_token, dedup_token, max_token, stop_token, unexpected_token]
+         idempotency_token, client_token, request_token, dedup_token, max_token, stop_token, unexpected_token,
+         ':secret']  # in an ARN
 
 # `password: must be longer` is a complaint about a password, not a password.
 complaints: [a, an, the, this, that, it, is, was, has, 'no', not, none, 'null', nil, undefined, 'true', 'false', must, should,
              can, cannot, may, does, needs, required, missing, invalid, incorrect, wrong, expired, expected, empty, too,
-             field, input, value, string, str, ensure, please, access, permission, at, error, failed, unknown, extra]
+             field, input, value, string, str, ensure, please, access, permission, at, error, failed, unknown, extra,
+             passwords, password is, password must, password should]
