@@ -70,6 +70,7 @@ def test_an_example_restates_what_was_sent(schema, sent, meant):
         ({"type": "integer", "maximum": 9}, 12),
         ({"type": "integer", "maximum": 9}, "12"),
         (INTEGER, 2.5),
+        ({"allOf": [INTEGER, {"maximum": 9}]}, "12"),
         (INTEGER, None),
         ({"type": "number"}, "NaN"),
         ({"type": "string", "maxLength": 2}, "abc"),

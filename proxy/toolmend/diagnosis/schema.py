@@ -1,13 +1,15 @@
 """Checks a call against its tool's schema, and says what is wrong with it and what would be valid."""
 
 import json
+from contextlib import suppress
+from itertools import islice
 
 from toolmend.conversation import Call, Json
 from toolmend.diagnosis.schema_dialect import MAX_DEPTH, Node, plain_schema
-from toolmend.diagnosis.schema_faults import Fault, faults
-from toolmend.diagnosis.schema_hints import describe, listing, nearest_tool
+from toolmend.diagnosis.schema_faults import Fault, faults, value_at
+from toolmend.diagnosis.schema_hints import corrections, describe, listing, nearest_tool
 from toolmend.diagnosis.schema_strays import stray_field
-from toolmend.diagnosis.schema_violation import Move, Violation, example_for, path_name, received_at
+from toolmend.diagnosis.schema_violation import Move, Violation, example_for, moved, path_name, received_at
 
 __all__ = ["Violation", "check_call", "nearest_tool"]
 
@@ -43,15 +45,18 @@ def _malformed(text: str) -> Violation:
 
 
 def _check(arguments: Json, schema: Node) -> Violation | None:
+    root, found = _validate(arguments, schema)
+    return (stray_field(found, arguments, root) or _violation(found, arguments, schema)) if found else None
+
+
+def _validate(arguments: Json, schema: Node) -> tuple[Node, list[Fault]]:
     values, characters = _measure(arguments)
     plain = plain_schema(schema)
     if plain and plain.patterns * characters > _MAX_MATCHED_CHARACTERS:
         plain = plain_schema(schema, patterns=False)
     if not plain or plain.weight * (values + characters // 1000) > _MAX_WORK:
-        return None
-    if not (found := faults(plain, arguments)):
-        return None
-    return stray_field(found, arguments, plain.root) or _violation(found, arguments)
+        raise ValueError("cannot be checked")
+    return plain.root, faults(plain, arguments)
 
 
 def _measure(arguments: Json) -> tuple[int, int]:
@@ -75,7 +80,7 @@ def _measure(arguments: Json) -> tuple[int, int]:
     raise ValueError("cannot be checked")
 
 
-def _violation(found: list[Fault], arguments: Json) -> Violation:
+def _violation(found: list[Fault], arguments: Json, schema: Node) -> Violation:
     fault = found[0]
     field = path_name(fault.path)
     if fault.kind == "missing":
@@ -86,8 +91,18 @@ def _violation(found: list[Fault], arguments: Json) -> Violation:
     received = received_at(arguments, fault.path)
     if fault.kind == "unknown":
         return Violation("unknown", field, _known_fields(fault.owner), received)
-    example = example_for(arguments, Move(fault.path, fault.path, fault.node))
-    return Violation(fault.kind, field, describe(fault.node), received, example)
+    return Violation(fault.kind, field, describe(fault.node), received, _example(fault, arguments, schema))
+
+
+def _example(fault: Fault, arguments: Json, schema: Node) -> dict[str, Json] | None:
+    """A correction that meets the part of the schema at fault may still break another, so it is checked again."""
+    move = Move(fault.path, fault.path, fault.node)
+    with suppress(ValueError):
+        for value in islice(corrections(value_at(arguments, fault.path), fault.node), 1):
+            _, left = _validate(moved(arguments, move, value), schema)
+            if not any(other.path[: len(fault.path)] == fault.path for other in left):
+                return example_for(arguments, move)
+    return None
 
 
 def _known_fields(owner: Node) -> str:
