@@ -16,7 +16,7 @@ Override: TypeAlias = tuple[Location, Any, str]
 _PREFIX = "TOOLMEND_"
 # Read by the command line, and set by Kubernetes for a Service that is named toolmend.
 _NOT_SETTINGS = ("TOOLMEND_CONFIG", "TOOLMEND_SERVICE_", "TOOLMEND_PORT_")
-_PATHS = [("rules",), ("ledger",), ("ca_file",), ("token_file",), ("tls", "cert_file"), ("tls", "key_file")]
+_PATHS = [("rules",), ("ledger",), ("ca_file",), ("signing_token_file",), ("tls", "cert_file"), ("tls", "key_file")]
 _PATHS += [("history", "redis_password_file")]
 
 

@@ -51,7 +51,7 @@ def _ledger_address(address: str) -> str:
 
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 Port = Annotated[int, Field(ge=0, le=65535)]
-Count = Annotated[PositiveInt | None, BeforeValidator(lambda value: None if value in ("off", False) else value)]
+Count = Annotated[PositiveInt | None, BeforeValidator(lambda value: None if value in ("off", "null", False) else value)]
 """A threshold. `off` or `null` switches its step off."""
 
 
@@ -143,7 +143,7 @@ class Settings(Strict):
     admin_host: str = "127.0.0.1"
     admin_port: Port = 9464
     tls: Tls | None = None
-    token_file: FilePath | None = None
+    signing_token_file: FilePath | None = None
 
     upstream: Upstream | None = None
     upstreams: Mapping[Annotated[str, AfterValidator(_path_segment)], Upstream] = {}

@@ -63,7 +63,7 @@ class YamlFile:
         loader = _Loader(content)
         try:
             root = loader.get_single_node()
-            data = loader.construct_document(root) if root else None  # type: ignore[no-untyped-call]
+            data = loader.construct_document(root) if root else None
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else None
             reason = " ".join(filter(None, [error.problem, error.context]))
@@ -110,7 +110,7 @@ class YamlFile:
                 pending += node.value
             elif isinstance(node, yaml.MappingNode):
                 first: dict[str, int] = {}
-                for key, value in getattr(node, "written", node.value):
+                for key, value in vars(node).get("written") or node.value:
                     line = key.start_mark.line + 1
                     if key.value in first:
                         message = f"duplicate key {key.value!r}, first on line {first[key.value]}"

@@ -1,9 +1,11 @@
 """The `toolmend` command. Each module here is one command, and imports what it runs only when it runs."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+from toolmend.cli.serve import serve
 from toolmend.yamlfile import ConfigError
 
 app = typer.Typer(
@@ -12,6 +14,22 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(serve)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"toolmend {version('toolmend')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

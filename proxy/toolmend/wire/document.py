@@ -89,7 +89,7 @@ class Document:
 
     def _span(self, index: int) -> tuple[int, int]:
         starts = self._starts = self._starts or self._locate_items()
-        if not self._parsed.startswith(self.items[index], starts[index]):  # type: ignore[arg-type]
+        if not self._parsed.startswith(self.items[index], starts[index]):
             raise Unreadable(f"{self.api.history!r} is given twice")
         return starts[index], starts[index] + len(self.items[index])
 
@@ -119,4 +119,4 @@ class Document:
 def _envelope_decoder(api: type[Api]) -> msgspec.json.Decoder[Any]:
     history = ("history", list[Raw] | str | dict[str, Raw] | None, None)
     fields = [history, *((name, Raw, _NULL) for name in api.fields)]
-    return msgspec.json.Decoder(msgspec.defstruct("Envelope", fields, rename={"history": api.history}))  # type: ignore[arg-type]
+    return msgspec.json.Decoder(msgspec.defstruct("Envelope", fields, rename={"history": api.history}))

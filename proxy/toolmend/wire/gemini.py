@@ -76,7 +76,7 @@ def _payload_key(response: Json) -> str | None:
 
 
 def _output(member: Object) -> Output:
-    response = member.get("response")
+    response: Json = member.get("response")
     key = _payload_key(response)
     text = json_text(response[key] if key else response)
     return Output(string(member.get("id")), text, flagged=key == "error", tool=string(member.get("name")))

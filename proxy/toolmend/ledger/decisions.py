@@ -1,0 +1,72 @@
+"""The ledger's entries for turns."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from toolmend.engine import Decision
+from toolmend.ledger.ledger import Ledger
+from toolmend.ledger.store import Write
+
+RETRY_WINDOW_SECONDS = 600
+
+
+class Entry(Struct, frozen=True, omit_defaults=True):
+    decision: Decision
+    counted_at: int = 0
+
+
+class Settled(NamedTuple):
+    decision: Decision
+    is_news: bool
+    """Whether the turn's events are still to be counted."""
+
+
+_decode = msgspec.msgpack.Decoder(Entry).decode
+
+
+class Decisions:
+    def __init__(self, ledger: Ledger, expiry_seconds: float) -> None:
+        self._ledger, self._expiry = ledger, expiry_seconds
+
+    async def recall(self, keys: Sequence[bytes], *, first_wins: bool) -> dict[bytes, Decision]:
+        found = await self._ledger.get(keys, settled=first_wins)
+        return {key: entry.decision for key, value in found.items() if (entry := _entry(value))}
+
+    async def settle(self, key: bytes, decision: Decision, *, first_wins: bool, counts: bool) -> Settled:
+        """Records the newest turn, which may have come before: as a retry, a fork, a token count or a rerun."""
+        now = int(time.time())
+        counted_at = now if counts else 0
+        before = await self._ledger.put(self._write(key, Entry(decision, counted_at), replace=not first_wins))
+        if before is None:
+            return Settled(decision, counts)
+        earlier = _entry(before) or Entry(decision)
+        is_news = counts and now - earlier.counted_at >= RETRY_WINDOW_SECONDS
+        entry = Entry(earlier.decision if first_wins else decision, now if is_news else earlier.counted_at)
+        await self._ledger.put(self._write(key, entry, replace=True))
+        return Settled(entry.decision, is_news)
+
+    def record_soon(self, decisions: Mapping[bytes, Decision], *, replace: bool = False) -> None:
+        if decisions:
+            entries = (
+                (key, Entry(decision, int(time.time()) if replace else 0)) for key, decision in decisions.items()
+            )
+            self._ledger.put_soon([self._write(key, entry, replace) for key, entry in entries])
+
+    def keep(self, keys: Sequence[bytes]) -> None:
+        """Restarts the expiry of a conversation that is in use."""
+        if keys:
+            self._ledger.extend_soon(keys, self._expiry)
+
+    def _write(self, key: bytes, entry: Entry, replace: bool) -> Write:
+        return Write(key, msgspec.msgpack.encode(entry), self._expiry, replace)
+
+
+def _entry(value: bytes) -> Entry | None:
+    try:
+        return _decode(value)
+    except ValueError:
+        return None

@@ -1,0 +1,147 @@
+"""A store that never fails or stalls its caller.
+
+While the store is away, recent values come from memory, and writes wait there until it returns.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from typing import Literal, TypeAlias, TypeVar
+
+from toolmend.ledger.store import Store, Write
+from toolmend.lru import Lru
+
+Answer = TypeVar("Answer")
+Item = TypeVar("Item")
+Side: TypeAlias = Literal["read", "write"]
+
+log = logging.getLogger(__name__)
+
+_MEMORY_BYTES = 8 << 20
+_ENTRY_OVERHEAD = 256
+_BATCH = 500
+_RETRY_SECONDS = 0.5
+_PROBE = Write(b"probe", b"", 1, replace=True)
+
+
+class Ledger:
+    def __init__(self, store: Store, timeout_seconds: float, on_fault: Callable[[], None]) -> None:
+        self._store, self._timeout, self._on_fault = store, timeout_seconds, on_fault
+        self._recent: Lru[bytes, bytes] = Lru(_MEMORY_BYTES)
+        self._unsaved: Lru[bytes, Write] = Lru(_MEMORY_BYTES)
+        # A full disk stops writes only, and history needs the reads most.
+        self._down: set[Side] = set()
+        self._background: set[asyncio.Task[object]] = set()
+        self._recovery: asyncio.Task[None] | None = None
+
+    async def open(self) -> None:
+        await self._write([_PROBE])
+
+    async def close(self) -> None:
+        if self._background:
+            await asyncio.wait(self._background, timeout=4 * self._timeout)
+        for task in filter(None, [self._recovery, *self._background]):
+            task.cancel()
+        await self._store.close()
+
+    async def get(self, keys: Sequence[bytes], *, settled: bool) -> dict[bytes, bytes]:
+        """`settled` values are never replaced, so memory can answer for them without asking the store."""
+        found = {key: value for key in keys if (value := self._recent.get(key)) is not None}
+        wanted = [key for key in keys if key not in (found if settled else self._unsaved)]
+        for batch in _batches(wanted):
+            values = await self._attempt("read", self._store.read, batch)
+            if values is None:
+                break
+            for key, value in zip(batch, values, strict=True):
+                if value is not None:
+                    found[key] = self._remember(key, value)
+        return found
+
+    async def put(self, write: Write) -> bytes | None:
+        """Gives the value that was there before, which stays unless the write replaces it."""
+        answers = await self._write([write])
+        before = (answers and answers[0]) or self._recent.get(write.key)
+        if answers is None and (write.replace or before is None):
+            self._postpone(write)
+        self._remember(write.key, write.value if write.replace or before is None else before)
+        return before
+
+    def put_soon(self, writes: Sequence[Write]) -> None:
+        """This process sees the values at once, and others as soon as the store has them."""
+        for write in writes:
+            self._remember(write.key, write.value)
+        self._spawn(self._save(writes))
+
+    def extend_soon(self, keys: Sequence[bytes], seconds: float) -> None:
+        async def extend() -> None:
+            for batch in _batches(keys):
+                await self._attempt("write", lambda keys: self._store.extend(keys, seconds), batch)
+
+        self._spawn(extend())
+
+    async def _save(self, writes: Sequence[Write]) -> None:
+        for batch in _batches(writes):
+            if await self._write(batch) is None:
+                for write in batch:
+                    self._postpone(write)
+
+    async def _write(self, writes: Sequence[Write]) -> list[bytes | None] | None:
+        return await self._attempt("write", self._store.write, writes)
+
+    async def _attempt(self, side: Side, action: Callable[[Item], Awaitable[Answer]], argument: Item) -> Answer | None:
+        if side not in self._down:
+            try:
+                async with asyncio.timeout(self._timeout):
+                    return await action(argument)
+            except Exception as error:
+                self._go_down(side, error)
+        self._on_fault()
+        return None
+
+    def _go_down(self, side: Side, error: Exception) -> None:
+        if not self._down:
+            cause = "it did not answer in time" if isinstance(error, TimeoutError) else str(error)
+            log.error("ledger unavailable; computing instead", extra={"ledger": self._store.address, "cause": cause})
+            self._recovery = asyncio.create_task(self._recover())
+        self._down.add(side)
+
+    async def _recover(self) -> None:
+        """Only this task waits on a store that is down. Requests do not."""
+        while self._down:
+            await asyncio.sleep(_RETRY_SECONDS)
+            try:
+                async with asyncio.timeout(self._timeout):
+                    await self._store.read([_PROBE.key])
+                self._down.discard("read")
+                await self._catch_up()
+                self._down.discard("write")
+            except Exception:
+                continue
+        log.info("ledger is back", extra={"ledger": self._store.address})
+
+    async def _catch_up(self) -> None:
+        while True:
+            batch = self._unsaved.oldest(_BATCH)
+            async with asyncio.timeout(self._timeout):
+                await self._store.write([_PROBE, *batch])
+            for write in batch:
+                if self._unsaved.get(write.key) is write:
+                    self._unsaved.discard(write.key)
+            if not self._unsaved:
+                return
+
+    def _remember(self, key: bytes, value: bytes) -> bytes:
+        self._recent.put(key, value, len(value) + _ENTRY_OVERHEAD)
+        return value
+
+    def _postpone(self, write: Write) -> None:
+        self._unsaved.put(write.key, write, len(write.value) + _ENTRY_OVERHEAD)
+
+    def _spawn(self, work: Coroutine[object, object, object]) -> None:
+        task = asyncio.create_task(work)
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)
+
+
+def _batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))

@@ -1,0 +1,149 @@
+"""The embedded store: one file, which the processes of a host can share."""
+
+import asyncio
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from toolmend.ledger.store import FORMAT, Write, WrongFormat
+
+Answer = TypeVar("Answer")
+
+_APPLICATION_ID = int.from_bytes(b"tmnd")
+_SCHEMA = (
+    "CREATE TABLE entries (key BLOB PRIMARY KEY, expires REAL NOT NULL, value BLOB NOT NULL) WITHOUT ROWID",
+    "CREATE INDEX entries_by_expiry ON entries (expires)",
+    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT}",
+)
+_READ = "SELECT value FROM entries WHERE key = ? AND expires > ?"
+_SWEEP_SECONDS = 60
+_SWEEP_ROWS = 2000
+_ROW_OVERHEAD = 64
+
+
+class SqliteStore:
+    def __init__(self, path: Path, max_bytes: int, busy_seconds: float) -> None:
+        self.address = str(path)
+        # Two connections, so that a writer waiting for a lock or a full disk does not hold up reads.
+        self._reader, self._writer = _Connection(path, busy_seconds), _Connection(path, busy_seconds)
+        self._max_bytes = max_bytes
+        self._unswept_bytes = 0
+        self._next_sweep = 0.0
+
+    async def read(self, keys: Sequence[bytes]) -> list[bytes | None]:
+        return await self._reader.run(lambda db: [_value(db, key, time.time()) for key in keys])
+
+    async def write(self, writes: Sequence[Write]) -> list[bytes | None]:
+        return await self._writer.run(lambda db: self._write(db, writes))
+
+    async def extend(self, keys: Sequence[bytes], seconds: float) -> None:
+        def extend(db: sqlite3.Connection) -> None:
+            now = time.time()
+            # Rows that were extended a moment ago are not worth a write.
+            rows = [(now + seconds, key, now, now + seconds * 0.999) for key in keys]
+            with db:
+                db.execute("BEGIN IMMEDIATE")
+                db.executemany("UPDATE entries SET expires = ? WHERE key = ? AND expires BETWEEN ? AND ?", rows)
+
+        await self._writer.run(extend)
+
+    async def close(self) -> None:
+        await self._reader.close()
+        await self._writer.close()
+
+    def _write(self, db: sqlite3.Connection, writes: Sequence[Write]) -> list[bytes | None]:
+        now = time.time()
+        if now > self._next_sweep or self._unswept_bytes > self._max_bytes / 20:
+            self._sweep(db, now)
+        self._unswept_bytes += sum(len(write.value) + _ROW_OVERHEAD for write in writes)
+        if len(writes) == 1:  # nearly always a new key, which takes one statement
+            key, value, seconds, _ = writes[0]
+            if db.execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?)", (key, now + seconds, value)).rowcount:
+                return [None]
+        before = []
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            for key, value, seconds, replace in writes:
+                before.append(_value(db, key, now))
+                if replace or before[-1] is None:
+                    db.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", (key, now + seconds, value))
+        return before
+
+    def _sweep(self, db: sqlite3.Connection, now: float) -> None:
+        """Drops what has expired and then, near the cap, what is closest to expiring."""
+        drop = "DELETE FROM entries WHERE key IN (SELECT key FROM entries WHERE expires < ? ORDER BY expires LIMIT ?)"
+        used = (
+            "SELECT (page_count - freelist_count) * page_size"
+            " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+        )
+        more_expired = db.execute(drop, (now, _SWEEP_ROWS)).rowcount == _SWEEP_ROWS
+        while db.execute(used).fetchone()[0] > self._max_bytes * 0.85:
+            if not db.execute(drop, (float("inf"), 32)).rowcount:
+                break
+        self._unswept_bytes, self._next_sweep = 0, now if more_expired else now + _SWEEP_SECONDS
+
+
+def _value(db: sqlite3.Connection, key: bytes, now: float) -> bytes | None:
+    row = db.execute(_READ, (key, now)).fetchone()
+    return row[0] if row else None
+
+
+class _Connection:
+    """A connection on a thread of its own, opened again after any failure."""
+
+    def __init__(self, path: Path, busy_seconds: float) -> None:
+        self._path, self._busy_seconds = path, busy_seconds
+        self._thread = ThreadPoolExecutor(1, "ledger")
+        self._db: sqlite3.Connection | None = None
+
+    async def run(self, work: Callable[[sqlite3.Connection], Answer]) -> Answer:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, self._run, work)
+
+    async def close(self) -> None:
+        await asyncio.get_running_loop().run_in_executor(self._thread, self._disconnect)
+        self._thread.shutdown(wait=False)
+
+    def _run(self, work: Callable[[sqlite3.Connection], Answer]) -> Answer:
+        try:
+            return work(self._db or self._connect())
+        except Exception:
+            self._disconnect()
+            raise
+
+    def _connect(self) -> sqlite3.Connection:
+        self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        if not self._path.exists():  # closing a second descriptor of an open database would release its locks
+            os.close(os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600))
+        db = self._db = sqlite3.connect(self._path, self._busy_seconds, isolation_level=None)
+        if not _is_ledger(db):
+            with db:
+                db.execute("BEGIN IMMEDIATE")
+                for statement in () if _is_ledger(db) else _SCHEMA:
+                    db.execute(statement)
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute(f"PRAGMA journal_size_limit = {8 << 20}")
+        db.execute("PRAGMA secure_delete = FAST")
+        return db
+
+    def _disconnect(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db = None
+
+
+def _is_ledger(db: sqlite3.Connection) -> bool:
+    """False for an empty database. Anything else that is not ours is an error."""
+    application, version, tables = db.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if application != _APPLICATION_ID and tables:
+        raise WrongFormat("it is another program's database, so it is left untouched")
+    if version > FORMAT:
+        raise WrongFormat.newer(version)
+    return bool(tables)

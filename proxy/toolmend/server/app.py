@@ -1,0 +1,117 @@
+"""Puts the server together, and takes it apart in order."""
+
+import asyncio
+import logging
+import os
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from toolmend.diagnosis.diagnoser import Diagnoser
+from toolmend.diagnosis.sanitise import Sanitiser
+from toolmend.engine import Engine
+from toolmend.ledger import make_ledger
+from toolmend.rules.rulebook import Rulebook
+from toolmend.server.admin import admin_app
+from toolmend.server.escalation import Webhook
+from toolmend.server.exchange import Exchanges
+from toolmend.server.mending import Mending
+from toolmend.server.metrics import Metrics
+from toolmend.server.relay import Relay
+from toolmend.server.reload import Reloader
+from toolmend.server.reporting import Reporter
+from toolmend.server.upstream import LONGEST_HEADER, make_session
+from toolmend.settings import Settings, Tls
+from toolmend.yamlfile import ConfigError, Problem
+
+log = logging.getLogger(__name__)
+
+_BACKLOG = 2048
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    admin_url: str
+    rules: Reloader
+    reporter: Reporter
+
+
+@asynccontextmanager
+async def serving(settings: Settings) -> AsyncIterator[Server]:
+    """Leaving the block drains: requests in flight get `limits.drain_seconds` to finish."""
+    metrics, sanitiser = Metrics(settings.limits.label_values), Sanitiser(settings.sanitise)
+    rules = Reloader(settings, metrics)
+
+    def engine(rulebook: Rulebook) -> Engine:
+        return Engine(Diagnoser(rulebook, sanitiser), settings)
+
+    async with AsyncExitStack() as stack:
+        session = await stack.enter_async_context(make_session(settings))
+        ledger = make_ledger(settings, metrics.faults.labels("ledger").inc)
+        stack.push_async_callback(ledger.close)
+        webhook = Webhook(settings.escalation, session, metrics.faults.labels("webhook").inc)
+        stack.push_async_callback(webhook.close)
+        mending = Mending(engine(rules.rulebook), ledger, settings)
+        reporter = Reporter(metrics, webhook, mending)
+        relay = Relay(settings, session, Exchanges(settings, mending, metrics, reporter), metrics)
+        await ledger.open()
+        stack.callback(asyncio.create_task(rules.watch(lambda rulebook: mending.use(engine(rulebook)))).cancel)
+
+        traffic = web.ServerRunner(_traffic_server(relay), shutdown_timeout=0.05)
+        admin = web.AppRunner(admin_app(metrics, rules, lambda: bool(traffic.sites)), access_log=None)
+        for runner in admin, traffic:
+            await runner.setup()
+            stack.push_async_callback(runner.cleanup)
+        url = await _listen(traffic, settings.host, settings.port, settings.tls, "--port")
+        admin_url = await _listen(admin, settings.admin_host, settings.admin_port, None, "--admin-port")
+        stack.push_async_callback(_drain, traffic, relay, settings.limits.drain_seconds)
+        yield Server(url, admin_url, rules, reporter)
+
+
+def _traffic_server(relay: Relay) -> web.Server:
+    return web.Server(
+        relay.handle,
+        access_log=None,  # a query can hold a key
+        handler_cancellation=True,  # a caller that leaves must stop the generation that it is billed for
+        auto_decompress=False,
+        max_line_size=LONGEST_HEADER,
+        max_field_size=LONGEST_HEADER,
+    )
+
+
+async def _listen(runner: web.BaseRunner, host: str, port: int, tls: Tls | None, flag: str) -> str:
+    try:
+        await web.TCPSite(runner, host, port, ssl_context=_tls_context(tls), backlog=_BACKLOG).start()
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise ConfigError([Problem(flag, None, f"cannot listen on {host}:{port}: {cause}")]) from None
+    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    name = f"[{reachable}]" if ":" in reachable else reachable
+    return f"{'https' if tls else 'http'}://{name}:{runner.addresses[0][1]}"
+
+
+def _tls_context(tls: Tls | None) -> ssl.SSLContext | None:
+    if tls is None:
+        return None
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(tls.cert_file, tls.key_file)
+    except OSError as error:
+        raise ConfigError([Problem("tls", None, f"the certificate and key cannot be used: {error}")]) from None
+    return context
+
+
+async def _drain(traffic: web.BaseRunner, relay: Relay, seconds: float) -> None:
+    """aiohttp's own shutdown waits its timeout twice, and stops reading the bodies that are still arriving."""
+    for site in traffic.sites:
+        await site.stop()
+    try:
+        async with asyncio.timeout(seconds):
+            while relay.in_flight:
+                await asyncio.wait(relay.in_flight)
+    except TimeoutError:
+        log.warning("cutting off requests that outlasted limits.drain_seconds", extra={"count": len(relay.in_flight)})

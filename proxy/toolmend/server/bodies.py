@@ -1,0 +1,96 @@
+"""Reads the request bodies that may need mending, within the limits on one body and on all of them."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from aiohttp import web
+
+from toolmend.server.encodings import BROKEN, open_compressed
+from toolmend.server.refusal import Refusal
+from toolmend.settings import Limits
+
+_INFLATE_STEP = 1 << 20
+
+
+class Budget:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.held = 0
+
+    @contextmanager
+    def share(self) -> Iterator["Share"]:
+        share = Share(self)
+        try:
+            yield share
+        finally:
+            self.held -= share.held
+
+
+class Share:
+    """One request's part of the budget."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget, self._limits = budget, budget.limits
+        self.held = 0
+
+    async def read(self, request: web.BaseRequest) -> bytes:
+        self._check_size(request.content_length or 0)
+        self._check_room(request.content_length or 0)
+        await invite_body(request)
+        chunks, size = [], 0
+        while not request.content.at_eof():
+            chunk = request.content.read_nowait() or await self._next_chunk(request)
+            size += len(chunk)
+            self._take(len(chunk), size)
+            chunks.append(chunk)
+        return b"".join(chunks)
+
+    async def decode(self, body: bytes, encoding: str) -> bytes | None:
+        """None for an encoding that is unknown or broken."""
+        if encoding in ("", "identity"):
+            return body
+        if (file := open_compressed(encoding, body)) is None:
+            return None
+        chunks, size = [], 0
+        try:
+            while chunk := await asyncio.to_thread(file.read, _INFLATE_STEP):
+                size += len(chunk)
+                self._take(len(chunk), size)
+                chunks.append(chunk)
+        except BROKEN:
+            return None
+        return b"".join(chunks)
+
+    async def _next_chunk(self, request: web.BaseRequest) -> bytes:
+        try:
+            async with asyncio.timeout(self._limits.idle_seconds):
+                return await request.content.readany()
+        except TimeoutError:
+            raise Refusal(408, "the request body stopped arriving (limits.idle_seconds).") from None
+        except web.RequestPayloadError:
+            raise Refusal(400, "the request body is not valid HTTP.") from None
+
+    def _take(self, added: int, size: int) -> None:
+        self._check_size(size)
+        self._check_room(added)
+        self.held += added
+        self._budget.held += added
+
+    def _check_size(self, size: int) -> None:
+        if size > self._limits.body_megabytes * 2**20:
+            limit = f"{self._limits.body_megabytes:g} MB (limits.body_megabytes)"
+            raise Refusal(413, f"the request body is larger than {limit}.")
+
+    def _check_room(self, added: int) -> None:
+        if self._budget.held + added > self._limits.held_megabytes * 2**20:
+            limit = f"{self._limits.held_megabytes:g} MB (limits.held_megabytes)"
+            if self.held + added > self._limits.held_megabytes * 2**20:  # waiting would not help
+                raise Refusal(413, f"the request body is larger than {limit}.")
+            raise Refusal(503, f"the request bodies in progress add up to more than {limit}. Try again shortly.")
+
+
+async def invite_body(request: web.BaseRequest) -> None:
+    if request.headers.get("expect", "").lower() == "100-continue":
+        await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        request.writer.output_size = 0  # aiohttp takes any output to mean that the response has begun

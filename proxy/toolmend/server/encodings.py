@@ -1,0 +1,55 @@
+"""Content encodings, always inflated in bounded steps."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Callable
+
+import brotli
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+BROKEN = (OSError, EOFError, zlib.error, zstd.ZstdError)
+_INFLATE_STEP = 16 << 20
+
+
+def open_compressed(encoding: str, body: bytes) -> io.BufferedIOBase | None:
+    """For a whole request body. Reading it can raise any of `BROKEN`."""
+    if encoding == "gzip":
+        return gzip.GzipFile(fileobj=io.BytesIO(body))
+    return zstd.ZstdFile(io.BytesIO(body)) if encoding == "zstd" else None
+
+
+def inflater(encoding: str) -> Callable[[bytes], bytes] | None:
+    """For a response, chunk by chunk."""
+    if encoding in ("gzip", "deflate"):
+        inflate = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress
+        return lambda chunk: inflate(chunk, _INFLATE_STEP)
+    if encoding == "br":
+        process = brotli.Decompressor().process
+        return lambda chunk: process(chunk, output_buffer_limit=_INFLATE_STEP)
+    return _ZstdFrames().inflate if encoding == "zstd" else None
+
+
+def inflate_start(encoding: str, data: bytes) -> bytes:
+    """As much of a compressed body as its first bytes give."""
+    inflate = inflater(encoding.lower())
+    return inflate(data) if inflate else data
+
+
+class _ZstdFrames:
+    """A server may end a frame after each event, and a decompressor reads only one."""
+
+    def __init__(self) -> None:
+        self._frame = zstd.ZstdDecompressor()
+
+    def inflate(self, chunk: bytes) -> bytes:
+        data = self._frame.decompress(chunk, _INFLATE_STEP)
+        while self._frame.eof and len(data) < _INFLATE_STEP:
+            rest, self._frame = self._frame.unused_data, zstd.ZstdDecompressor()
+            data += self._frame.decompress(rest, _INFLATE_STEP)
+        return data

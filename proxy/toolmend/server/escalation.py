@@ -1,0 +1,127 @@
+"""Tells a person about a stop: a sanitised record, posted to a webhook off the request path."""
+
+import asyncio
+import html
+import json
+import logging
+from collections.abc import Callable, Mapping
+
+import aiohttp
+from msgspec import structs
+
+from toolmend.conversation import Json
+from toolmend.diagnosis.diagnoser import Diagnoser
+from toolmend.loops import Loop
+from toolmend.server.upstream import proxy_for
+from toolmend.settings import Escalation
+from toolmend.wire.document import Document
+from toolmend.wire.turns import PlacedTurn, read_turns, start_of
+
+log = logging.getLogger(__name__)
+
+_CONVERSATION_HEADERS = ("x-conversation-id", "x-session-id", "session-id", "thread-id", "x-claude-code-session-id")
+_TRACE_HEADERS = ("traceparent", "x-trace-id", "x-request-id", "x-client-request-id")
+_LAST_CALLS = 5
+_LOOK_BACK_ITEMS = 30
+_FIRST_BACKOFF_SECONDS = 0.5
+_SLACK_SECTION_CHARACTERS = 3000
+
+
+def stop_record(
+    stop: Loop,
+    document: Document,
+    newest: PlacedTurn,
+    headers: Mapping[str, str],
+    conversation: str,
+    diagnoser: Diagnoser,
+) -> dict[str, Json]:
+    clean = diagnoser.sanitiser.value
+    tail = structs.replace(start_of(document), index=max(newest.places[0][0] - _LOOK_BACK_ITEMS, 0))
+    turns = [*read_turns(document, tail).turns[:-1], newest]
+    results = [result for placed in turns for result in placed.turn.results if result.call.tool][-_LAST_CALLS:]
+    calls = [
+        {
+            "tool": clean(result.call.tool),
+            "arguments": clean(result.call.malformed or result.call.arguments),
+            "error": diagnoser.diagnose(result, {}).detail or None,
+        }
+        for result in results
+    ]
+    ids = {
+        "conversation": next(filter(None, map(headers.get, _CONVERSATION_HEADERS)), conversation),
+        "trace": next(filter(None, map(headers.get, _TRACE_HEADERS)), None),
+    }
+    return {
+        "action": stop.step.name.lower(),
+        "kind": stop.kind,
+        "tool": clean(stop.tool),
+        "count": stop.count,
+        "api": document.api.name,
+        "last_calls": calls,
+        **{name: clean(value) for name, value in ids.items() if value},
+    }
+
+
+def webhook_payload(record: Mapping[str, Json]) -> dict[str, Json]:
+    """The record, plus what Slack needs. Outside text goes only into `plain_text`, which cannot ping or link."""
+    did = "refused a request" if record["action"] == "refuse" else "ended a turn"
+    text = f"toolmend {did}: {record['kind']} loop, count {record['count']}."
+    lines = [f"{name}: {record[name]}" for name in ("tool", "conversation", "trace") if name in record]
+    lines += (json.dumps(call, ensure_ascii=False) for call in reversed(record["last_calls"]))
+    details = html.escape("\n".join(lines), quote=False)[:_SLACK_SECTION_CHARACTERS]
+    blocks = [
+        {"type": "section", "text": {"type": "plain_text", "text": part, "emoji": False}} for part in (text, details)
+    ]
+    return {"text": text, "blocks": blocks, "stop": record}
+
+
+class Webhook:
+    def __init__(self, settings: Escalation, session: aiohttp.ClientSession, on_fault: Callable[[], None]) -> None:
+        self._settings, self._session, self._on_fault = settings, session, on_fault
+        self._queue: asyncio.Queue[Mapping[str, Json]] = asyncio.Queue(settings.queue_size)
+        self._worker = asyncio.create_task(self._work(settings.webhook)) if settings.webhook else None
+
+    def post_soon(self, record: Mapping[str, Json]) -> None:
+        if self._worker and self._queue.full():
+            self._fail("the queue is full (escalation.queue_size)")
+        elif self._worker:
+            self._queue.put_nowait(record)
+
+    async def close(self) -> None:
+        if self._worker:
+            emptied = asyncio.create_task(self._queue.join())
+            await asyncio.wait([emptied], timeout=min(self._settings.timeout_seconds, 2))
+            emptied.cancel()
+            self._worker.cancel()
+
+    async def _work(self, url: str) -> None:
+        while True:
+            payload = webhook_payload(await self._queue.get())
+            for attempt in range(self._settings.retries + 1):
+                await asyncio.sleep(attempt and _FIRST_BACKOFF_SECONDS * 2 ** (attempt - 1))
+                cause, worth_retrying = await self._post(url, payload)
+                if not worth_retrying:
+                    break
+            if cause:
+                self._fail(cause)
+            self._queue.task_done()
+
+    async def _post(self, url: str, payload: Mapping[str, Json]) -> tuple[str | None, bool]:
+        """Why it failed, if it did, and whether to try again. A post that may have arrived is not repeated."""
+        try:
+            async with self._session.post(
+                url,
+                data=json.dumps(payload),
+                headers={"content-type": "application/json", "user-agent": "toolmend"},
+                timeout=aiohttp.ClientTimeout(self._settings.timeout_seconds),
+                allow_redirects=False,
+                proxy=proxy_for(url),
+            ) as response:
+                status = response.status
+        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+            return type(error).__name__, isinstance(error, aiohttp.ClientConnectorError)
+        return None if status < 300 else f"status {status}", status == 429 or status >= 500
+
+    def _fail(self, cause: str) -> None:
+        self._on_fault()
+        log.warning("escalation was not delivered", extra={"cause": cause})  # the URL itself is a secret

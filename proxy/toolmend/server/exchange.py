@@ -1,0 +1,161 @@
+"""One request whose body can be mended: read it, mend it, forward it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TypeAlias, TypeVar, get_args
+
+import aiohttp
+from aiohttp import web
+from multidict import CIMultiDict
+
+from toolmend.conversation import Mode, Stance
+from toolmend.loops import Loop, Step
+from toolmend.server import headers as names
+from toolmend.server.bodies import Share
+from toolmend.server.encodings import inflate_start
+from toolmend.server.mending import Draft, Incoming, Mending
+from toolmend.server.metrics import Metrics
+from toolmend.server.pump import Answer
+from toolmend.server.refusal import Refusal
+from toolmend.server.reporting import Reporter
+from toolmend.server.routes import Route
+from toolmend.server.tap import Tap
+from toolmend.settings import Settings
+from toolmend.wire import Endpoint
+from toolmend.wire.anthropic import BINDING_BETA, BINDING_ERROR
+from toolmend.wire.document import Unreadable
+
+Choice = TypeVar("Choice", bound=str)
+Forward: TypeAlias = Callable[[CIMultiDict[str], bytes], Awaitable[aiohttp.ClientResponse]]
+
+log = logging.getLogger(__name__)
+
+_LONGEST_ERROR = 64 * 1024
+_MODES, _STANCES = get_args(Mode), get_args(Stance)
+_BODY_HEADERS = ("content-length", "content-encoding", "content-md5", "content-digest")
+
+
+class Exchanges:
+    def __init__(self, settings: Settings, mending: Mending, metrics: Metrics, reporter: Reporter) -> None:
+        self._settings, self._mending, self._metrics, self._reporter = settings, mending, metrics, reporter
+
+    async def run(
+        self, request: web.BaseRequest, route: Route, endpoint: Endpoint, share: Share, forward: Forward
+    ) -> Answer:
+        """Returns once the response's headers are in. The answer does not hold on to the request's body."""
+        mode: Mode = _chosen(request.headers, names.MODE, _MODES, self._settings.mode)
+        stance: Stance = _chosen(request.headers, names.STANCE, _STANCES, self._settings.stance)
+        sent = await share.read(request)
+        started = time.perf_counter()
+        body = await share.decode(sent, request.headers.get("content-encoding", "").lower())
+        draft = await self._draft(Incoming(endpoint, route.upstream.url, body, mode, stance), request) if body else None
+        if draft and (stop := draft.stop) and stop.step is Step.REFUSE:
+            raise self._loop_refusal(stop)
+        outcome = "unreadable" if draft is None else "mended" if draft.changed else "unchanged"
+        request["counted"] = True
+        self._metrics.requests.labels(endpoint.api.name, outcome).inc()
+        self._metrics.overhead_seconds.labels(endpoint.api.name).observe(time.perf_counter() - started)
+        if draft is None:
+            return Answer(await forward(names.for_upstream(request.headers), sent))
+
+        async def attempt() -> Answer:
+            return Answer(await forward(_headers(request, draft), draft.body if draft.changed else sent))
+
+        answer = await attempt()
+        if answer.response.status == 400 and endpoint.api.binds_history:
+            answer = await self._recover(draft, answer, attempt)
+        if endpoint.generates:
+            self._conclude(draft, answer)
+        return answer
+
+    async def _draft(self, incoming: Incoming, request: web.BaseRequest) -> Draft | None:
+        draft = None
+        try:
+            draft = await self._mending.draft(incoming)
+            self._reporter.report(draft, request.headers)
+        except Unreadable:
+            pass
+        except Exception as error:
+            self._reporter.fault(error)
+        return draft
+
+    def _conclude(self, draft: Draft, answer: Answer) -> None:
+        quality = answer.extra_headers[names.DATA_QUALITY] = draft.state.quality
+        self._metrics.quality.labels(quality).inc()
+        if answer.response.status >= 300:
+            return
+        try:
+            self._mending.accepted(draft)
+            if on_reply := self._mending.continuation(draft):
+                answer.tap = self._guarded(Tap(draft.document.api, answer.response.headers, on_reply))
+        except Exception as error:
+            self._reporter.fault(error)
+
+    def _guarded(self, tap: Tap) -> Callable[[bytes], None]:
+        def feed(chunk: bytes) -> None:
+            try:
+                tap.feed(chunk)
+            except Exception as error:
+                self._reporter.fault(error)
+
+        return feed
+
+    async def _recover(self, draft: Draft, answer: Answer, attempt: Callable[[], Awaitable[Answer]]) -> Answer:
+        """The provider refused the request before processing it, so sending it again is safe."""
+        if not await _is_history_mismatch(answer):
+            return answer
+        if await self._mending.leave_unrecorded_raw(draft):
+            answer.response.close()
+            answer = await attempt()
+            if not await _is_history_mismatch(answer):
+                log.info("joined a conversation that began without the proxy; its earlier turns stay raw")
+                return answer
+        self._metrics.faults.labels("history_mismatch").inc()
+        if self._settings.history.on_mismatch == "drop_block" and await self._mending.drop_unbound_thinking(draft):
+            log.warning("history no longer matches; going on with drop_block, which loses earlier thinking")
+            answer.response.close()
+            return await attempt()
+        log.warning("history no longer matches; passing on the provider's 400 (see history.on_mismatch)")
+        return answer
+
+    def _loop_refusal(self, stop: Loop) -> Refusal:
+        tool = self._mending.engine.diagnoser.sanitiser.value(stop.tool)
+        did = "returned the same result" if stop.kind == "no_progress" else "failed in the same way"
+        return Refusal(
+            400,
+            f"the tool {tool!r} has {did} {stop.count} times, so this loop is ended ({stop.setting}). "
+            "A new user message lets the conversation go on.",
+        )
+
+
+def _chosen(headers: Mapping[str, str], name: str, choices: tuple[Choice, ...], default: Choice) -> Choice:
+    value = headers.get(name, default).lower()
+    if value not in choices:
+        raise Refusal(400, f"the header {name} should be {' or '.join(choices)}.")
+    return choices[choices.index(value)]
+
+
+def _headers(request: web.BaseRequest, draft: Draft) -> CIMultiDict[str]:
+    headers = names.for_upstream(request.headers)
+    if draft.changed:
+        for name in _BODY_HEADERS:
+            headers.popall(name, None)
+    if draft.drop_blocks and BINDING_BETA not in (betas := ",".join(headers.getall("anthropic-beta", ()))):
+        headers["anthropic-beta"] = ",".join(filter(None, [betas, BINDING_BETA]))
+    return headers
+
+
+async def _is_history_mismatch(answer: Answer) -> bool:
+    if answer.response.status != 400:
+        return False
+    try:
+        while len(answer.already_read) < _LONGEST_ERROR and (chunk := await answer.response.content.readany()):
+            answer.already_read += chunk
+        return BINDING_ERROR in inflate_start(answer.response.headers.get("content-encoding", ""), answer.already_read)
+    except asyncio.CancelledError:
+        answer.response.close()
+        raise
+    except Exception:  # whatever is wrong with the answer, the caller gets it as it is
+        return False

@@ -1,0 +1,73 @@
+"""Relays a response to the caller, chunk by chunk and unchanged."""
+
+import logging
+import socket
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import aiohttp
+from aiohttp import web
+
+from toolmend.server.headers import for_caller
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Answer:
+    response: aiohttp.ClientResponse
+    already_read: bytes = b""
+    extra_headers: dict[str, str] = field(default_factory=dict)
+    tap: Callable[[bytes], None] | None = None
+    """Sees each chunk just before the caller does."""
+
+
+class _Streamed(web.StreamResponse):
+    async def _prepare_headers(self) -> None:
+        """aiohttp offers no switch for the headers that it adds."""
+        absent = [name for name in ("Server", "Content-Type") if name not in self.headers]
+        await super()._prepare_headers()
+        for name in absent:
+            self.headers.popall(name, None)
+
+
+class _Whole(_Streamed, web.Response):
+    pass
+
+
+async def pump(request: web.BaseRequest, answer: Answer) -> web.StreamResponse:
+    upstream, tap = answer.response, answer.tap
+    headers = for_caller(upstream.headers)
+    headers.update(answer.extra_headers)
+    if upstream.content.is_eof() and not upstream.content.exception():  # all there, so one write will do
+        body = answer.already_read + upstream.content.read_nowait()
+        if tap:
+            tap(body)
+        return _Whole(status=upstream.status, reason=upstream.reason, headers=headers, body=body)
+
+    response = _Streamed(status=upstream.status, reason=upstream.reason, headers=headers)
+    try:
+        await response.prepare(request)
+        if answer.already_read:
+            await response.write(answer.already_read)
+        while chunk := await upstream.content.readany():
+            if tap:
+                tap(chunk)
+            await response.write(chunk)
+    except (aiohttp.ClientError, OSError) as error:
+        if request.transport and not request.transport.is_closing():
+            log.warning("upstream broke off its response", extra={"cause": type(error).__name__})
+            _break_off(request)
+    return response
+
+
+def _break_off(request: web.BaseRequest) -> None:
+    """Ends the connection so that the response cannot be taken for a finished one."""
+    assert request.transport
+    if request.version < aiohttp.HttpVersion11:  # a plain close is how such a response normally ends
+        reset_on_close = struct.pack("ii", 1, 0)
+        request.transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, reset_on_close)
+        request.transport.abort()
+    else:
+        request.transport.close()

@@ -1,0 +1,76 @@
+"""Keeps the rules current: all of a change is taken, or none of it."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from toolmend.rules.loading import load_rules
+from toolmend.rules.rulebook import Rulebook
+from toolmend.server.metrics import Metrics
+from toolmend.settings import Settings
+from toolmend.yamlfile import ConfigError
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.25
+
+
+class Reloader:
+    def __init__(self, settings: Settings, metrics: Metrics) -> None:
+        self._paths, self._metrics = settings.rules, metrics
+        self._asked = asyncio.Event()
+        self._loaded = _versions(self._paths)
+        try:
+            self._adopt(load_rules(self._paths), successful=True)
+        except ConfigError as error:
+            if not settings.tolerate_bad_rules:
+                raise
+            log.error("starting with the built-in rules alone", extra={"problems": str(error).splitlines()})
+            self._adopt(load_rules(), successful=False)
+
+    def reload_soon(self) -> None:
+        self._asked.set()
+
+    async def watch(self, on_change: Callable[[Rulebook], None]) -> None:
+        """Polls, because that also sees a swapped symlink, a network volume and a file that is not there yet."""
+        seen = self._loaded
+        while True:
+            try:
+                await asyncio.wait_for(self._asked.wait(), _POLL_SECONDS if self._paths else None)
+            except TimeoutError:
+                before, seen = seen, await asyncio.to_thread(_versions, self._paths)
+                if seen == self._loaded or seen != before:  # a file that is still changing may be half written
+                    continue
+            self._asked.clear()
+            self._loaded = seen = await asyncio.to_thread(_versions, self._paths)
+            if await self._reload():
+                on_change(self.rulebook)
+
+    async def _reload(self) -> bool:
+        try:
+            self._adopt(await asyncio.to_thread(load_rules, self._paths), successful=True)
+        except Exception as error:
+            self._metrics.reload_successful.set(0)
+            log.error("rules not reloaded; the last good ones stay", extra={"problems": str(error).splitlines()})
+            return False
+        log.info("rules reloaded", extra={"codes": len(self.rulebook.codes)})
+        return True
+
+    def _adopt(self, rulebook: Rulebook, successful: bool) -> None:
+        self.rulebook = rulebook
+        self._metrics.declare_codes(rulebook.codes)
+        self._metrics.reload_successful.set(successful)
+
+
+def _versions(paths: Sequence[Path]) -> dict[Path, tuple[int, ...]]:
+    versions: dict[Path, tuple[int, ...]] = {}
+    for path in paths:
+        try:
+            for file in path.iterdir() if path.is_dir() else [path]:
+                if file is path or file.suffix in (".yaml", ".yml"):
+                    status = file.stat()
+                    versions[file] = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        except OSError:
+            continue
+    return versions

@@ -1,0 +1,49 @@
+"""Turns a request's events into metrics, log lines and escalations."""
+
+import logging
+from collections.abc import Callable, Mapping
+
+from toolmend.engine import Events
+from toolmend.server.escalation import Webhook, stop_record
+from toolmend.server.mending import Draft, Mending
+from toolmend.server.metrics import Metrics
+
+log = logging.getLogger(__name__)
+
+_MOST_LINES_PER_TURN = 100
+
+
+class Reporter:
+    def __init__(self, metrics: Metrics, webhook: Webhook, mending: Mending) -> None:
+        self._metrics, self._webhook, self._mending = metrics, webhook, mending
+        self.listeners: list[Callable[[Events], None]] = []
+        """Each is given every turn's events once, on the event loop."""
+
+    def report(self, draft: Draft, headers: Mapping[str, str]) -> None:
+        for step in draft.steps:
+            if step.events and step.events.fault:
+                self.fault(step.events.fault)
+        if not draft.news:
+            return
+        self._metrics.count(draft.news)
+        if draft.steps[-1].decision.edits:
+            self._log_edits(draft.news, draft.document.api.name)
+        if stop := draft.stop:
+            self._metrics.stops.labels(stop.kind, stop.step.name.lower()).inc()
+            conversation = draft.thread.parent if draft.thread else ""
+            newest, diagnoser = draft.transcript.turns[-1], self._mending.engine.diagnoser
+            record = stop_record(stop, draft.document, newest, headers, conversation, diagnoser)
+            log.warning("loop stopped", extra=record)
+            self._webhook.post_soon(record)
+        for listener in self.listeners:
+            listener(draft.news)
+
+    def fault(self, error: Exception) -> None:
+        self._metrics.faults.labels("mend").inc()
+        log.error("fault while mending; the request goes on", exc_info=error)
+
+    def _log_edits(self, events: Events, api: str) -> None:
+        for finding in [finding for finding in events.findings if finding.edit][:_MOST_LINES_PER_TURN]:
+            loop = finding.loop and f"{finding.loop.kind}:{finding.loop.count}"
+            fields = {"api": api, "tool": finding.outcome.tool, "code": finding.outcome.code or None, "loop": loop}
+            log.info("mended", extra=fields)

@@ -1,0 +1,98 @@
+"""Signs Bedrock requests with the sidecar's own AWS credentials, for the callers that may spend them."""
+
+import asyncio
+import hmac
+import ipaddress
+import re
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from multidict import CIMultiDict
+
+from toolmend.server.headers import TOKEN
+from toolmend.server.refusal import Refusal
+from toolmend.server.routes import Route
+from toolmend.settings import Settings
+from toolmend.yamlfile import ConfigError, Problem
+
+_INVOCATION = re.compile(r"/model/\w[^/?#]*/(invoke|invoke-with-response-stream|converse|converse-stream|count-tokens)")
+_CALLERS_SECRET = re.compile(r"(?:Bearer |AWS4-HMAC-SHA256 Credential=)([^/\s]+)")
+_CALLERS_SIGNATURE = ("authorization", "x-amz-date", "x-amz-security-token", "x-amz-content-sha256")
+_SHORTEST_TOKEN = 16
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def names_loopback(host_header: str) -> bool:
+    """A page that rebinds its own name to 127.0.0.1 still sends that name."""
+    try:
+        return is_loopback(urlsplit(f"//{host_header}").hostname or "")
+    except ValueError:
+        return False
+
+
+class Signer:
+    def __init__(self, settings: Settings) -> None:
+        file = settings.signing_token_file
+        self._token = file.read_text("utf-8-sig").strip() if file else ""
+        if file and not re.fullmatch(rf"[\w.~+=-]{{{_SHORTEST_TOKEN},}}", self._token, re.ASCII):
+            raise _error(f"{file} should hold a token of {_SHORTEST_TOKEN} or more letters, digits, '-' or '_'")
+        if not any(each and each.aws_sign_region for each in [settings.upstream, *settings.upstreams.values()]):
+            return
+        if not self._token and not is_loopback(settings.host):
+            raise _error(f"is needed to sign on {settings.host}, or anyone who can connect could spend the credentials")
+        try:
+            import botocore.session
+        except ImportError:
+            raise _error("needs the `aws` extra: pip install '.[aws]'", "aws_sign_region") from None
+        self._aws = botocore.session.Session()
+
+    def admit(self, method: str, route: Route, headers: Mapping[str, str]) -> None:
+        authorization = headers.get("authorization", "")
+        if not route.upstream.aws_sign_region:
+            if authorization.startswith("AWS4-HMAC-SHA256"):
+                raise Refusal(
+                    400,
+                    "this request has an AWS signature, which covers the host and the body and so cannot pass a proxy. "
+                    "Set `aws_sign_region` on the upstream to sign it again, or use a Bedrock API key.",
+                )
+            return
+        if "origin" in headers or "sec-fetch-site" in headers:
+            raise Refusal(403, "requests from a browser are not signed.")
+        if method != "POST" or not _INVOCATION.fullmatch(route.target) or "upgrade" in headers:
+            raise Refusal(403, "only model invocations are signed.")
+        if self._token:
+            in_place_of_a_key = _CALLERS_SECRET.match(authorization)
+            given = headers.get(TOKEN) or (in_place_of_a_key[1] if in_place_of_a_key else "")
+            if not hmac.compare_digest(given.encode(errors="replace"), self._token.encode()):
+                raise Refusal(403, f"send the token of signing_token_file in {TOKEN}, or as the AWS access key id.")
+        elif not names_loopback(headers.get("host", "")):
+            raise Refusal(403, "without signing_token_file, only requests addressed to a loopback name are signed.")
+
+    async def sign(self, route: Route, headers: CIMultiDict[str], body: bytes) -> None:
+        for name in _CALLERS_SIGNATURE:
+            headers.popall(name, None)
+        headers.update(await asyncio.to_thread(self._signature, route, body))  # credentials may need a refresh
+
+    def _signature(self, route: Route, body: bytes) -> dict[str, str]:
+        from botocore.auth import SigV4Auth
+        from botocore.awsrequest import AWSRequest
+        from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
+
+        request = AWSRequest("POST", route.url, data=body)
+        try:
+            if (credentials := self._aws.get_credentials()) is None:
+                raise NoCredentialsError
+            SigV4Auth(credentials.get_frozen_credentials(), "bedrock", route.upstream.aws_sign_region).add_auth(request)
+        except (BotoCoreError, ClientError) as error:
+            raise Refusal(502, f"the sidecar has no usable AWS credentials ({type(error).__name__}).") from None
+        return dict(request.headers)
+
+
+def _error(message: str, setting: str = "signing_token_file") -> ConfigError:
+    return ConfigError([Problem(setting, None, message)])

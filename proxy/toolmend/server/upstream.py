@@ -1,0 +1,106 @@
+"""The connection to providers: aiohttp's client with its browser-like habits switched off."""
+
+import functools
+import os
+import ssl
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import aiohttp
+from multidict import CIMultiDict
+from yarl import URL
+
+from toolmend.server.refusal import Refusal
+from toolmend.server.routes import Route
+from toolmend.settings import Settings
+from toolmend.yamlfile import ConfigError, Problem
+
+LONGEST_HEADER = 64 * 1024
+
+
+def make_session(settings: Settings) -> aiohttp.ClientSession:
+    limits = settings.limits
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, ssl=_trust(settings)),  # the default pool queues the 101st stream
+        timeout=aiohttp.ClientTimeout(total=None, connect=limits.connect_seconds, sock_read=limits.idle_seconds),
+        auto_decompress=False,
+        cookie_jar=aiohttp.DummyCookieJar(),  # or one caller's cookies would be sent for the next
+        skip_auto_headers=("Accept", "Accept-Encoding", "User-Agent", "Content-Type"),
+        max_line_size=LONGEST_HEADER,
+        max_field_size=LONGEST_HEADER,
+    )
+
+
+async def send(
+    session: aiohttp.ClientSession,
+    method: str,
+    route: Route,
+    headers: CIMultiDict[str],
+    body: bytes | aiohttp.StreamReader | None,
+) -> aiohttp.ClientResponse:
+    """Returns once the response's headers are in. aiohttp never resends a POST, and neither do we."""
+    with failures_as_refusals(route):
+        return await session.request(
+            method,
+            URL(route.url, encoded=True),
+            headers=headers,
+            data=body,
+            allow_redirects=False,
+            proxy=proxy_for(route.upstream.url),
+        )
+
+
+@functools.cache
+def proxy_for(url: str) -> str | None:
+    """HTTPS_PROXY and NO_PROXY. aiohttp's own `trust_env` would also send credentials from .netrc."""
+    parts, proxies = urlsplit(url), urllib.request.getproxies_environment()
+    proxy = proxies.get(parts.scheme)
+    if not proxy or urllib.request.proxy_bypass_environment(parts.netloc, proxies):  # type: ignore[attr-defined]
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+@contextmanager
+def failures_as_refusals(route: Route) -> Iterator[None]:
+    try:
+        yield
+    except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+        status, cause = _explain(error)
+        raise Refusal(status, f"the upstream {urlsplit(route.upstream.url).netloc} {cause}.") from None
+
+
+def _explain(error: Exception) -> tuple[int, str]:
+    """aiohttp's own messages can quote the URL, which can hold a key."""
+    match error:
+        case aiohttp.ConnectionTimeoutError():
+            return 504, "did not accept a connection in time (limits.connect_seconds)"
+        case TimeoutError():
+            return 504, "was silent for too long (limits.idle_seconds)"
+        case aiohttp.ClientConnectorCertificateError():
+            return 502, f"has a certificate that is not trusted (see ca_file): {error.certificate_error}"
+        case aiohttp.ClientProxyConnectionError() | aiohttp.ClientHttpProxyError():
+            return 502, "could not be reached through the proxy that HTTPS_PROXY or HTTP_PROXY names"
+        case aiohttp.ClientConnectorDNSError():
+            return 502, "could not be found in DNS"
+        case aiohttp.ClientSSLError():
+            return 502, "did not complete the TLS handshake"
+        case aiohttp.ClientConnectorError():
+            return 502, f"could not be reached: {os.strerror(error.errno) if error.errno else 'no address answered'}"
+        case aiohttp.ClientConnectionError():
+            return 502, "closed the connection before it answered. The request may have been processed"
+        case ValueError():
+            return 400, "cannot be sent this request, because its path or a header is not valid HTTP"
+    return 502, "sent an answer that is not valid HTTP"
+
+
+def _trust(settings: Settings) -> ssl.SSLContext | bool:
+    if not settings.ca_file:
+        return True
+    context = ssl.create_default_context()
+    try:
+        context.load_verify_locations(settings.ca_file)
+    except OSError as error:
+        raise ConfigError([Problem(str(settings.ca_file), None, f"holds no usable certificate: {error}")]) from None
+    return context

@@ -1,0 +1,93 @@
+"""Tunnels a WebSocket, message by message."""
+
+import asyncio
+from typing import TypeAlias
+
+import aiohttp
+from aiohttp import WSMsgType, web
+from multidict import CIMultiDict
+from yarl import URL
+
+from toolmend.server.headers import for_caller, for_upstream
+from toolmend.server.routes import Route
+from toolmend.server.upstream import failures_as_refusals, proxy_for
+
+Socket: TypeAlias = web.WebSocketResponse | aiohttp.ClientWebSocketResponse
+
+
+class _Declined(Exception):
+    def __init__(self, response: web.Response) -> None:
+        self.response = response
+
+
+def is_upgrade(request: web.BaseRequest) -> bool:
+    return request.headers.get("upgrade", "").lower() == "websocket"
+
+
+async def tunnel(
+    request: web.BaseRequest, route: Route, session: aiohttp.ClientSession, max_message_bytes: int
+) -> web.StreamResponse:
+    offered = [name.strip() for name in request.headers.get("sec-websocket-protocol", "").split(",") if name]
+    handshakes = aiohttp.ClientSession(
+        connector=session.connector,
+        connector_owner=False,
+        timeout=session.timeout,
+        cookie_jar=session.cookie_jar,
+        skip_auto_headers=session.skip_auto_headers,
+        auto_decompress=False,
+        middlewares=[_only_upgrades],
+    )
+    async with handshakes:
+        try:
+            with failures_as_refusals(route):
+                upstream = await handshakes.ws_connect(
+                    URL(route.url, encoded=True),
+                    headers=_without_handshake(for_upstream(request.headers)),
+                    protocols=offered,
+                    proxy=proxy_for(route.upstream.url),
+                    max_msg_size=max_message_bytes,
+                    autoping=False,
+                )
+        except _Declined as declined:
+            return declined.response
+        async with upstream:
+            chosen = [upstream.protocol] if upstream.protocol else []
+            caller = web.WebSocketResponse(protocols=chosen, max_msg_size=max_message_bytes, autoping=False)
+            await caller.prepare(request)
+            await asyncio.gather(_carry(caller, upstream), _carry(upstream, caller))
+            return caller
+
+
+async def _only_upgrades(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """`ws_connect` would drop an error's body, and follow a redirect with the caller's key."""
+    response = await send(request)
+    if response.status == 101:
+        return response
+    async with response:
+        body = await response.read()
+    raise _Declined(web.Response(status=response.status, headers=for_caller(response.headers), body=body))
+
+
+def _without_handshake(headers: CIMultiDict[str]) -> CIMultiDict[str]:
+    return CIMultiDict((name, value) for name, value in headers.items() if "sec-websocket-" not in name.lower())
+
+
+async def _carry(source: Socket, sink: Socket) -> None:
+    code, reason = aiohttp.WSCloseCode.INTERNAL_ERROR.value, ""
+    try:
+        while True:
+            message = await source.receive()
+            if message.type is WSMsgType.TEXT:
+                await sink.send_str(message.data)
+            elif message.type in (WSMsgType.BINARY, WSMsgType.PING, WSMsgType.PONG):
+                await sink.send_frame(bytes(message.data), message.type)
+            elif message.type is WSMsgType.CLOSE:
+                code, reason = message.data or aiohttp.WSCloseCode.OK.value, message.extra or ""
+                break
+            else:
+                break
+    except ConnectionError:
+        pass
+    finally:
+        # The caller's leaving cancels this task, and the other side must still hear why.
+        await asyncio.shield(sink.close(code=code, message=reason.encode()))

@@ -1,0 +1,1 @@
+"""Loopback servers and conversations that the tests share."""
