@@ -1,0 +1,173 @@
+"""Whether a JSON result reports a failure, judged by its shape."""
+
+from collections import defaultdict
+from itertools import islice
+from typing import Literal, TypeAlias
+
+from toolmend.conversation import Call, Json
+from toolmend.rules.facts import leaves
+from toolmend.rules.vocabulary import Vocabulary
+from toolmend.rules.words import plain_key
+
+Finding: TypeAlias = Literal["success", "failure", "suspect", "command", "ignored"]
+"""A `suspect` is a bare remark, which is a failure only if its words say so."""
+
+_MOST_KEYS = 48
+_DEEPEST = 3
+
+
+class Shape:
+    """An object's values, grouped by the role of their keys. `other` is whatever an error has no use for."""
+
+    def __init__(self, body: dict[str, Json], call: Call, vocabulary: Vocabulary) -> None:
+        self.values: dict[str, list[Json]] = defaultdict(list)
+        sent = call.arguments if isinstance(call.arguments, dict) else {}
+        for key, value in islice(body.items(), _MOST_KEYS):
+            name = plain_key(key)
+            role = vocabulary.roles.get(name)
+            if name == "id" and "jsonrpc" in body:
+                role = "noise"
+            elif role is None:
+                role = "record" if key.endswith(("_id", "Id", "ID")) else "context" if key in sent else "other"
+            if value is not None:
+                self.values[role].append(value)
+
+    def __getitem__(self, role: str) -> list[Json]:
+        return self.values.get(role, [])
+
+    def has_only(self, *roles: str) -> bool:
+        return self.values.keys() <= {"noise", *roles}
+
+
+def contents(body: Json, call: Call, vocabulary: Vocabulary) -> tuple[str, bool] | None:
+    """The text inside a mere envelope, such as MCP's, and whether the envelope says that it is an error."""
+    if isinstance(body, str):
+        return body, False
+    if isinstance(body, list):
+        parts = [part.get("text") for part in body[:16] if isinstance(part, dict) and part.get("type") == "text"]
+        texts = [part for part in parts if isinstance(part, str)]
+        return ("\n".join(texts), False) if texts else None
+    if not isinstance(body, dict) or len(body) > 6:
+        return None
+    shape = Shape(body, call, vocabulary)
+    errors, carriers = shape["error"], shape["carrier"]
+    if len(body) == len(errors) == 1 and isinstance(errors[0], str):
+        return (errors[0], True) if _is_error(errors[0], vocabulary) else None
+    if carriers and shape.has_only("carrier", "error", "code") and all(isinstance(each, bool) for each in errors):
+        is_text = isinstance(carriers[0], list) or (isinstance(carriers[0], str) and not shape["code"])
+        if is_text and (inner := contents(carriers[0], call, vocabulary)):
+            return inner[0], any(errors)
+    return None
+
+
+def judge(body: Json, call: Call, traits: frozenset[str], vocabulary: Vocabulary, depth: int = 0) -> Finding:
+    if isinstance(body, list):
+        return _judge_list(body, call, traits, vocabulary)
+    if not isinstance(body, dict):
+        return "success"
+    shape = Shape(body, call, vocabulary)
+    looked_up = "reads" in traits or "polls" in traits
+    if codes := [code for code in shape["exit_code"] if isinstance(code, int)]:
+        return "command" if codes[0] and not looked_up else "success"
+    if any(isinstance(verdict, bool) for verdict in shape["verdict"]) or True in shape["success"]:
+        return "success"
+
+    states = {plain_key(state) for state in shape["status"] if isinstance(state, str)}
+    if looked_up and _is_record(shape, states, traits, vocabulary):
+        return "success"
+    if any(flag is False or flag == "false" for flag in shape["success"]):
+        return "success" if _is_partial(shape) and not shape["message"] else "failure"
+    if bad := states & vocabulary.error_states or states & vocabulary.failed_states:
+        return "success" if _was_asked_for(bad, call) else "failure"
+
+    errors = [error for error in shape["error"] if _is_error(error, vocabulary, bool(shape["message"]))]
+    errors += [code for code in shape["error_code"] if _is_error(code, vocabulary, True)]
+    if any(map(is_bad_status, shape["status"] + shape["code"])):
+        explained = errors or shape["message"]
+        if (explained and len(shape["other"]) < 4) or (
+            shape["status"] and not shape["other"] and "polls" not in traits
+        ):
+            return "failure"
+    if errors:
+        is_batch = any(isinstance(error, list) for error in errors) and _is_partial(shape)
+        has_data = any(map(_has_substance, shape["carrier"])) and not (shape["error_code"] and shape["message"])
+        is_well = states & vocabulary.good_states
+        return "success" if is_batch or has_data or is_well or len(shape["other"]) > 4 else "failure"
+    return _judge_inside(shape, call, traits, vocabulary, depth)
+
+
+def is_bad_status(value: Json) -> bool:
+    if isinstance(value, str) and len(value) == 3 and value.isdecimal():
+        value = int(value)
+    return isinstance(value, int) and 400 <= value <= 599
+
+
+def _judge_list(items: list[Json], call: Call, traits: frozenset[str], vocabulary: Vocabulary) -> Finding:
+    if not items or not isinstance(items[0], dict):
+        return "success"
+    keys = set(map(plain_key, islice(items[0], _MOST_KEYS)))
+    if any(keys >= shape for shape in vocabulary.issue_shapes):
+        is_record = Shape(items[0], call, vocabulary)["record"]
+        return "success" if "quotes" in traits or is_record else "failure"
+    if len(items) == 1 and Shape(items[0], call, vocabulary).has_only("error"):
+        return judge(items[0], call, traits, vocabulary, _DEEPEST)
+    return "success"
+
+
+def _judge_inside(shape: Shape, call: Call, traits: frozenset[str], vocabulary: Vocabulary, depth: int) -> Finding:
+    """An object that reports nothing itself may carry a result that does, or be a bare remark."""
+    if shape["message"]:
+        if any(
+            isinstance(each, list) and _judge_list(each, call, traits, vocabulary) == "failure"
+            for each in shape["message"]
+        ):
+            return "failure"
+        allowance = 2 if shape["code"] else 0
+        has_data = any(map(_has_substance, shape["carrier"])) and not shape["code"]
+        if len(shape["other"]) + len(shape["record"]) <= allowance and not has_data:
+            return "suspect"
+    inside = shape["carrier"] or (shape["other"] if depth == 1 and "writes" in traits else [])  # a GraphQL mutation
+    if len(inside) == 1 and len(shape["other"]) <= depth < _DEEPEST and isinstance(inside[0], dict):
+        return judge(inside[0], call, traits, vocabulary, depth + 1)
+    return "success"
+
+
+def _is_record(shape: Shape, states: set[str], traits: frozenset[str], vocabulary: Vocabulary) -> bool:
+    """Whether this is a thing that was looked up, whose troubles are not the call's."""
+    identity, extras = len(shape["record"]), len(shape["other"])
+    if states & vocabulary.error_states:
+        return identity + extras >= 3 or ("polls" in traits and identity + extras >= 1 and states == {"error"})
+    if states & vocabulary.failed_states:
+        return "polls" in traits or identity + extras >= 1
+    if any(not state.isdecimal() for state in states) and identity:
+        return not any(map(is_bad_status, shape["status"] + shape["code"]))
+    return identity + extras >= 4 or (identity >= 1 and identity + extras >= 3)
+
+
+def _was_asked_for(states: set[str], call: Call) -> bool:
+    """`decline_invitation` answers "declined", and an update echoes the status that it set."""
+    sent = {plain_key(value) for _, value in leaves(call.arguments, limit=16)}
+    return any(state in sent or state[:5] in call.tool.lower() for state in states)
+
+
+def _is_error(value: Json, vocabulary: Vocabulary, numbers_count: bool = False) -> bool:
+    if isinstance(value, str):
+        return bool(value.strip()) and plain_key(value.replace(" ", "")) not in vocabulary.good_states
+    if isinstance(value, dict) and value.get("code") in (0, "0", "ok"):
+        return False
+    if isinstance(value, dict | list):
+        return any(isinstance(leaf, str) and leaf for _, leaf in leaves(value)) or (
+            isinstance(value, dict) and bool(value.get("code"))
+        )
+    return value is True or (bool(value) and numbers_count)
+
+
+def _is_partial(shape: Shape) -> bool:
+    """Whether counts or lists show that some of a batch went through."""
+    return any(isinstance(value, list | int) and value for value in shape["other"]) and any(
+        isinstance(error, list) for error in shape["error"]
+    )
+
+
+def _has_substance(value: Json) -> bool:
+    return any(leaf != "" for _, leaf in leaves(value, limit=32))

@@ -1,0 +1,187 @@
+"""One result in, one diagnosis out. There is no I/O, clock or randomness here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache
+
+from toolmend.conversation import Call, Result, Stance, Tools
+from toolmend.diagnosis import literals
+from toolmend.diagnosis.advice import Adviser
+from toolmend.diagnosis.detection import Detection, complains, detect
+from toolmend.diagnosis.extraction import extract, fingerprint, searchable
+from toolmend.diagnosis.sanitise import Sanitiser
+from toolmend.diagnosis.schema import Violation, check_call
+from toolmend.diagnosis.verdict import COMMAND_FAILED, IGNORED, SUCCESS, UNMATCHED, Diagnosis, Traits
+from toolmend.directive import recognise
+from toolmend.rules.facts import Case, Facts, lookup
+from toolmend.rules.rulebook import Hit, Rulebook, Scope
+
+
+@dataclass(slots=True)
+class Explanation:
+    """A diagnosis, and how it was reached."""
+
+    diagnosis: Diagnosis
+    why: str
+    facts: Facts | None = None
+    hit: Hit | None = None
+
+
+def _first_attempt(fingerprint: str) -> int:
+    return 1
+
+
+class Diagnoser:
+    def __init__(self, rulebook: Rulebook, sanitiser: Sanitiser) -> None:
+        self.rulebook = rulebook
+        self.sanitiser = sanitiser
+
+    def traits(self, tool: str) -> Traits:
+        return _traits(self.rulebook.profile(tool).traits)
+
+    def diagnose(
+        self,
+        result: Result,
+        tools: Tools,
+        *,
+        attempt: Callable[[str], int] = _first_attempt,
+        stance: Stance = "escalate",
+    ) -> Diagnosis:
+        """`attempt` gives, for an error's fingerprint, 1 plus the earlier turns in which this tool gave that error."""
+        return self.explain(result, tools, attempt=attempt, stance=stance).diagnosis
+
+    def explain(
+        self,
+        result: Result,
+        tools: Tools,
+        *,
+        attempt: Callable[[str], int] = _first_attempt,
+        stance: Stance = "escalate",
+    ) -> Explanation:
+        profile = self.rulebook.profile(result.call.tool)
+        if "ignore" in profile.traits:
+            return Explanation(IGNORED, "the tool is declared as ignored")
+        if own := self._own_directive(result, profile.traits):
+            return own
+        detection = detect(result, profile.traits, self.rulebook.vocabulary)
+        if detection.finding == "ignored":
+            return Explanation(IGNORED, detection.why)
+        if detection.finding == "command":
+            return self._command(result, tools, detection, attempt, stance)
+        if detection.finding != "success":
+            explanation = self._apply(result, tools, detection, detection.finding, attempt, stance)
+            if explanation.diagnosis is not SUCCESS:
+                return explanation
+            detection = detection._replace(why=explanation.why)
+        if profile.watched and self.rulebook.may_match(result.call.tool, "success", searchable(result.text)):
+            watched = self._apply(
+                result, tools, _as_it_is(result, "a rule looks at successes"), "success", attempt, stance
+            )
+            if watched.hit:
+                return watched
+        return Explanation(SUCCESS, detection.why)
+
+    def _own_directive(self, result: Result, traits: frozenset[str]) -> Explanation | None:
+        head = result.text[:600]
+        if ("\nDATA: " not in head and '"code"' not in head[:40]) or not (directive := recognise(result.text)):
+            return None
+        if not result.flagged and ("command" in traits or "quotes" in traits) and result.text.endswith("\n"):
+            return None
+        said = f"{directive.code}: {directive.message} {directive.data.get('detail', '')}".strip()
+        diagnosis = Diagnosis(
+            "failure",
+            directive.code,
+            retryable=directive.data.get("retryable") is True,
+            fingerprint=fingerprint(said, self.rulebook.vocabulary),
+            detail=self.sanitiser.text(said),
+        )
+        return Explanation(diagnosis, "the tool wrote a directive itself")
+
+    def _command(
+        self, result: Result, tools: Tools, detection: Detection, attempt: Callable[[str], int], stance: Stance
+    ) -> Explanation:
+        if self.rulebook.may_match(result.call.tool, "command", searchable(result.text)):
+            explanation = self._apply(result, tools, _as_it_is(result, detection.why), "command", attempt, stance)
+            if explanation.hit:
+                return explanation
+        mark = fingerprint(result.text, self.rulebook.vocabulary)
+        detail = self.sanitiser.text(detection.text)
+        return Explanation(Diagnosis("command", COMMAND_FAILED, fingerprint=mark, detail=detail), detection.why)
+
+    def _apply(
+        self,
+        result: Result,
+        tools: Tools,
+        detection: Detection,
+        scope: Scope,
+        attempt: Callable[[str], int],
+        stance: Stance,
+    ) -> Explanation:
+        call, vocabulary = result.call, self.rulebook.vocabulary
+        facts = extract(result.text, detection.text, detection.body, call, vocabulary)
+        if scope == "suspect" and not complains(facts.words, vocabulary):
+            return Explanation(SUCCESS, "its message does not complain", facts)
+
+        mark = fingerprint(facts.reason, vocabulary)
+        check = _SchemaCheck(call, facts, tools)
+        case = Case(call, facts, tools, lambda: attempt(mark), check.kind)
+        hit = self.rulebook.match(case, scope)
+        if hit is None and scope != "failure":
+            return Explanation(SUCCESS, "nothing marks it as a failure, and no rule matches it", facts)
+        if hit and hit.entry.rule.then == "ignore":
+            return Explanation(IGNORED, f"the rule {hit.entry.rule.code} says to ignore it", facts, hit)
+
+        stated = facts.stated.get("retryable")
+        detail = self.sanitiser.text(facts.reason)
+        left = Diagnosis("failure", UNMATCHED, retryable=stated is True, fingerprint=mark, detail=detail)
+        if hit is None:
+            return Explanation(left, detection.why, facts)
+        rule = hit.entry.rule
+        # Built-in advice is general. A tool that says the opposite about retrying knows better.
+        is_contradicted = hit.entry.builtin and stated is not None and rule.retryable is (not stated)
+        if rule.then == "count" or is_contradicted:
+            retryable = bool(rule.retryable if stated is None else stated)
+            return Explanation(
+                replace(left, code=rule.code, retryable=retryable, rule=hit.entry.place), detection.why, facts, hit
+            )
+
+        adviser = Adviser(hit, case, self.sanitiser, vocabulary)
+        directive = adviser.directive(detail, check.violation() if hit.match.violation else None, stance)
+        retryable = directive.data.get("retryable") is True
+        diagnosis = Diagnosis(
+            "failure", rule.code, directive, rule.flag, retryable, mark, detail, adviser.fallbacks(), hit.entry.place
+        )
+        return Explanation(diagnosis, detection.why, facts, hit)
+
+
+class _SchemaCheck:
+    """Checks the call against its tool's schema, once, and only if a rule asks."""
+
+    def __init__(self, call: Call, facts: Facts, tools: Tools) -> None:
+        self._call, self._facts, self._tools = call, facts, tools
+        self._found: list[Violation | None] = []
+
+    def violation(self) -> Violation | None:
+        if not self._found:
+            found = check_call(self._call, self._tools.get(self._call.tool))
+            named = self._facts.argument
+            # An error that blames another argument has stated its cause.
+            if found and named and named not in str(found.field) and lookup(self._call.arguments, named) is not None:
+                found = None
+            self._found.append(found)
+        return self._found[0]
+
+    def kind(self) -> str | None:
+        violation = self.violation()
+        return violation.kind if violation else None
+
+
+def _as_it_is(result: Result, why: str) -> Detection:
+    text = result.text
+    body = literals.parse(text)[0] if text[:1] in ("{", "[") else None
+    return Detection("failure", why, text, body)
+
+
+@lru_cache(256)
+def _traits(declared: frozenset[str]) -> Traits:
+    return Traits(**{field.name: field.name in declared for field in fields(Traits)})

@@ -1,0 +1,260 @@
+"""Takes an error apart: tracebacks, reprs, HTTP responses, markup, and JSON inside any of them."""
+
+import html
+from itertools import islice
+
+from toolmend.conversation import Json
+from toolmend.diagnosis import literals
+from toolmend.diagnosis.bodies import is_bad_status
+from toolmend.rules.facts import leaves
+from toolmend.rules.patterns import PatternSet, encode, regex, without
+from toolmend.rules.vocabulary import Vocabulary
+from toolmend.rules.words import plain_key
+
+_DEEPEST_TEXT = 4
+_DEEPEST_BODY = 8
+_MOST_VALUES = 150
+_MOST_SENTENCES = 12
+_LONGEST_TEXT = 6000
+_LONGEST_PAGE = 131_072
+_TRACEBACK = "Traceback (most recent call last):"
+_ADVICE = ("retryable", "action", "constraint", "example")
+
+_PAGE = regex(
+    r"<(?:!doctype html|html[\s>]|\?xml\s|(?:\w+:)?(?:envelope|fault|errors?|errorresponse|head|body|h1|title)[\s>].*</)"
+)
+_MARKUP = regex(
+    r"(?s)(?:\s*(?:<script.*?(?:</script>|\z)|<style.*?(?:</style>|\z)|<svg.*?(?:</svg>|\z)|<!--.*?(?:-->|\z)"
+    r"|<!\[CDATA\[|\]\]>|<[a-z/!?][^>]*(?:>|\z)))+\s*"
+)
+_REPR = regex(r"""^(?:error: )?[\w.]+\(b?["']""")
+_BODY_START = regex(r"""(?:\[\s*)?\{\s*["']""")
+_SYNTAX = PatternSet([_PAGE.pattern.decode(), _REPR.pattern.decode(), _BODY_START.pattern.decode()])
+
+
+class Unwrapped:
+    """Collects what an error says. Every step is bounded in length, depth and count."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.sentences: list[str] = []
+        self.codes: list[str] = []
+        self.extras: list[str] = []
+        """Worth showing, but no evidence of the cause: headers, ids, limits, echoed values."""
+        self.status: int | None = None
+        self.argument = ""
+        self.stated: dict[str, Json] = {}
+        self.body: Json = None
+        self._vocabulary = vocabulary
+        self._values_left = _MOST_VALUES
+        self._texts_left = 2 * _MOST_SENTENCES
+
+    def reason(self) -> str:
+        said = "; ".join(self.sentences)
+        codes = ", ".join(code for code in self.codes if code not in said)
+        said = f"{codes}: {said}" if codes and said else codes or said
+        extras = ", ".join(self.extras)
+        return f"{said} ({extras})" if said and extras else said or extras
+
+    def add_text(self, text: str, depth: int = 0, label: str = "") -> None:
+        self._texts_left -= 1
+        if self._texts_left < 0:
+            return
+        longest = _LONGEST_TEXT >> min(depth, 1)
+        if _TRACEBACK in text[:longest]:
+            text = _without_frames(text)
+        if text.startswith("HTTP/"):
+            text = self._without_headers(text[:_LONGEST_PAGE])
+        data = encode(_clip(text, longest))
+        syntax = _SYNTAX.hits(data) if depth < _DEEPEST_TEXT else ()
+        if 1 in syntax and (message := _repr_message(data.decode())):
+            return self.add_text(message, depth + 1, label)
+        body_at = _offset(_BODY_START.search(data), data) if 2 in syntax else None
+        page_at = _offset(_PAGE.search(data), data) if 0 in syntax else None
+        if page_at is not None and (body_at is None or page_at < body_at):
+            data = encode(text[:page_at] + _page_text(text[page_at : page_at + _LONGEST_PAGE]))
+        elif body_at is not None and self._add_embedded(text, body_at, depth):
+            return None
+        return self._add_sentence(data, label)
+
+    def add_body(self, body: Json, depth: int = 0) -> None:
+        if self.body is None:
+            self.body = body
+        self._walk(body, "", "message", depth, 0)
+
+    def _add_sentence(self, data: bytes, label: str = "") -> None:
+        sentence = " ".join(without(self._vocabulary.noise, data, limit=40).decode(errors="replace").split())
+        if label and label not in sentence:
+            sentence = f"{label}: {sentence}"
+        if sentence and len(self.sentences) < _MOST_SENTENCES and not any(sentence in each for each in self.sentences):
+            self.sentences.append(sentence)
+
+    def _add_embedded(self, text: str, start: int, depth: int) -> bool:
+        """Reads the JSON inside a sentence, if it is an error's body and not an echo of the arguments."""
+        vocabulary = self._vocabulary
+        for _ in range(2):
+            rest = encode(text[start : start + _LONGEST_TEXT])
+            if not (vocabulary.trouble.hits(rest) or vocabulary.remarks.hits(rest)):
+                break
+            body, end = literals.parse(text, start)
+            first = body[0] if isinstance(body, list) and body else body
+            roles = (
+                {vocabulary.roles.get(plain_key(key)) for key in islice(first, 24)} if isinstance(first, dict) else ()
+            )
+            if any(role in roles for role in ("error", "message", "error_code")) and not text.endswith("=", 0, start):
+                self._add_sentence(
+                    encode(
+                        text[:start].rstrip("b'\"([ \n").rstrip(":-, \n")
+                        if text[start - 1 : start] in "'\""
+                        else text[:start].rstrip(":-,( \n")
+                    )
+                )
+                self.add_body(body, depth + 1)
+                self._add_sentence(encode(_clip(text[end : end + _LONGEST_TEXT], 1000).strip("'\")].,> \n")))
+                return True
+            after = end if body is not None else start + 2
+            rest = encode(text[after : after + _LONGEST_TEXT])
+            if (offset := _offset(_BODY_START.search(rest), rest)) is None:
+                break
+            start = after + offset
+        return False
+
+    def _walk(self, node: Json, key: str, role: str, depth: int, level: int, label: str = "") -> None:
+        self._values_left -= 1
+        if self._values_left < 0 or level > _DEEPEST_BODY or node is None or node == "":
+            return
+        if isinstance(node, dict):
+            self._walk_object(node, role, depth, level)
+        elif isinstance(node, list):
+            if role in ("message", "error", "problem") or any(isinstance(item, dict | list) for item in node[:4]):
+                for item in node[:_MOST_SENTENCES]:
+                    self._walk(item, key, role, depth, level + 1, label)
+            elif node:
+                self._add_extra(key, ", ".join(_clip(str(leaf), 200) for _, leaf in leaves(node)))
+        else:
+            self._add_scalar(node, key, role, depth, label)
+
+    def _walk_object(self, node: dict[str, Json], parent: str, depth: int, level: int) -> None:
+        items = [
+            (key, value, self._vocabulary.roles.get(plain_key(key), "")) for key, value in islice(node.items(), 40)
+        ]
+        label = next(filter(None, (_field_name(value) for _, value, role in items if role == "field")), "")
+        has_message = any(role == "message" for _, _, role in items)
+        self.argument = self.argument or label
+        for key, value, role in items:
+            if role == "noise" or (key == "id" and "jsonrpc" in node) or (role == "field" and label and has_message):
+                continue
+            if role in _ADVICE and value is not None and (role != "retryable" or isinstance(value, bool)):
+                self.stated.setdefault(role, value)
+            elif key.lower() == "headers" and isinstance(value, dict):
+                self._keep_headers([f"{name}: {each}" for name, each in leaves(value)])
+            elif parent == "error" and not has_message and role in ("", "record", "context") and _is_complaint(value):
+                self.argument = self.argument or key  # {"errors": {"email": ["is taken"]}}
+                self._walk(value, key, "problem", depth, level + 1, key[:100])
+            else:
+                self._walk(value, key, "context" if parent == "context" and not role else role, depth, level + 1, label)
+
+    def _add_scalar(self, value: Json, key: str, role: str, depth: int, label: str) -> None:
+        if role == "success" or (isinstance(value, bool) and role == "error"):
+            return
+        text = str(value)
+        is_sentence = " " in text[:200] or not text[:200].isascii()
+        if role in ("status", "code", "error_code", "error") and is_bad_status(value):
+            self.status = self.status or int(value)
+            self._add_code(text)
+        elif role == "status" and plain_key(text) in ("error", "fail", "failure", "failed"):
+            return
+        elif role in ("status", "code", "error_code", "error") and not is_sentence and len(text) < 200:
+            self._add_code(text)
+        elif isinstance(value, str) and (role not in ("", "record", "context", "field") or (not role and is_sentence)):
+            self.add_text(text, depth + 1, label if role or not key else key[:100])
+        else:
+            self._add_extra(key, _clip(text, 300))
+
+    def _add_code(self, code: str) -> None:
+        if code not in self.codes and len(self.codes) < 6 and code.lower() not in ("error", "about:blank"):
+            self.codes.append(code)
+
+    def _add_extra(self, key: str, value: str) -> None:
+        extra = f"{key[:100]}: {value}" if key else value
+        if extra not in self.extras and len(self.extras) < 24:
+            self.extras.append(extra)
+
+    def _without_headers(self, response: str) -> str:
+        head, _, body = response.replace("\r\n", "\n").partition("\n\n")
+        status_line, *lines = head.split("\n", 100)
+        if not all(":" in line[:60] and not line.startswith(("{", "<")) for line in lines[:3]):
+            return response
+        self._keep_headers(lines)
+        return f"{status_line}: {body}" if body.strip() else status_line
+
+    def _keep_headers(self, lines: list[str]) -> None:
+        for line in lines:
+            if self._vocabulary.headers.hits(encode(line[:100])):
+                self._add_extra("", _clip(line, 300))
+
+
+def _clip(text: str, length: int) -> str:
+    """Cuts between words, because half a secret would no longer be recognised as one."""
+    if len(text) <= length:
+        return text
+    kept = text[:length]
+    return kept[: max(kept.rfind(" "), kept.rfind("\n"))] if " " in kept or "\n" in kept else kept
+
+
+def _offset(found: Json, data: bytes) -> int | None:
+    return len(data[: found.start()].decode(errors="replace")) if found else None
+
+
+def _without_frames(text: str) -> str:
+    """What precedes a Python traceback, its last exception, and the one that began the chain."""
+    before, _, stack = text[:_LONGEST_PAGE].partition(_TRACEBACK)
+    if len(text) > _LONGEST_PAGE:
+        stack = text[-_LONGEST_PAGE:]
+    last = _exception_in(stack.rpartition(_TRACEBACK)[2])
+    if _TRACEBACK in stack:
+        root = _clip(_exception_in(stack.partition(_TRACEBACK)[0]).partition("\n")[0], 300)
+        if root.rpartition(": ")[2] not in last:
+            last = f"{_clip(last, 2000).rstrip()} (caused by {root})"
+    return before + last
+
+
+def _exception_in(stack: str) -> str:
+    last_frame = stack.rfind('\n  File "')
+    lines = stack[max(last_frame, 0) :].split("\n", 60)[1:]
+    first = next((index for index, line in enumerate(lines) if line[:1].strip()), None)
+    return "\n".join(lines[first:]) if first is not None else stack.rstrip().rpartition("\n")[2].strip(" |")
+
+
+def _repr_message(text: str) -> str | None:
+    """`KeyError('a\\nb')` as `KeyError: a`, a line break and `b`."""
+    name, _, rest = text.partition("(")
+    inside, _, after = rest.rpartition(")")
+    if len(inside) > 1 and "\\" not in inside and inside.count(inside[0]) == 2 and inside[0] == inside[-1]:
+        message = inside[1:-1]
+    else:
+        message = literals.python_literal(inside)
+    return f"{name}: {message}{after}" if isinstance(message, str) else None
+
+
+def _page_text(page: str) -> str:
+    data, pieces, position = encode(page), [], 0
+    for found in islice(_MARKUP.finditer(data), 60):
+        pieces.append(data[position : found.start()])
+        position = found.end()
+    pieces.append(data[position:].partition(b"<")[0])
+    texts = (_clip(piece.decode(errors="replace"), 1000) for piece in dict.fromkeys(pieces) if piece)
+    return html.unescape(_clip(" ".join(texts), 2000).replace("&#0000", "&#"))
+
+
+def _field_name(value: Json) -> str:
+    """`["body", "user", 0]`, `/user/0` and `{"pointer": "/user/0"}` all name a field."""
+    steps = [str(leaf)[:100] for _, leaf in leaves(value, limit=8) if isinstance(leaf, str | int)]
+    if len(steps) > 1 and steps[0] in ("body", "query", "path", "input"):
+        steps = steps[1:]
+    name = ".".join(steps).lstrip("#$./").replace("/", ".")
+    return "" if " " in name else name
+
+
+def _is_complaint(value: Json) -> bool:
+    first = value[0] if isinstance(value, list) and value else value
+    return isinstance(first, str) and (" " in first[:200] or first is not value)

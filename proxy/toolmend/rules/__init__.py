@@ -1,0 +1,1 @@
+"""Rules: their format, loading, matching and catalogue."""

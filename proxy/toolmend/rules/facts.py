@@ -1,0 +1,63 @@
+"""What rules are matched against."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+
+from toolmend.conversation import Call, Json, Tools
+
+
+@dataclass(slots=True)
+class Facts:
+    """What a result says, once it is unwrapped. Nothing here is sanitised."""
+
+    reason: str = ""
+    """The error for a reader: no wrapper, markup or stack frames."""
+    words: bytes = b""
+    """The reason's sentences and codes as plain words, without URLs, paths or quoted arguments."""
+    text: bytes = b""
+    """The result as it came, and its reason."""
+    status: int | None = None
+    error_code: str = ""
+    exception: str = ""
+    argument: str = ""
+    """The field that the error names."""
+    wait: float | None = None
+    body: Json = None
+    stated: dict[str, Json] = field(default_factory=dict)
+    """Advice that the tool gave itself, by DATA key."""
+
+
+@dataclass(slots=True)
+class Case:
+    """A result in its conversation. The callables cost more, and run only if a rule asks."""
+
+    call: Call
+    facts: Facts
+    tools: Tools
+    attempt: Callable[[], int]
+    violation: Callable[[], str | None]
+
+
+def lookup(value: Json, path: str) -> Json:
+    """The value at a dotted path such as `errors.0.code`, or None."""
+    for step in path.removeprefix("$.").replace("[", ".").replace("]", "").split("."):
+        if isinstance(value, Mapping):
+            value = value.get(step)
+        elif isinstance(value, list) and step.isdecimal() and len(step) < 9 and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            return None
+    return value
+
+
+def leaves(value: Json, limit: int = 64) -> Iterator[tuple[str, Json]]:
+    """The scalars among the first `limit` values, breadth first, each with its dotted path."""
+    queue: list[tuple[str, Json]] = [("", value)]
+    for path, node in queue:
+        if isinstance(node, dict | list):
+            children = node.items() if isinstance(node, dict) else enumerate(node)
+            prefix = f"{path}." if path else ""
+            queue += [(f"{prefix}{str(key)[:100]}", child) for key, child in islice(children, limit + 1 - len(queue))]
+        elif node is not None:
+            yield path, node

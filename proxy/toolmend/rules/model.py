@@ -1,0 +1,195 @@
+"""The format of a rule file. The docstrings of fields are the help that editors show."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, PositiveInt, model_validator
+
+from toolmend.rules.fields import Code, Glob, Pattern, Sentence, Sentences, Several, Status
+from toolmend.rules.signals import Signals
+from toolmend.yamlfile import Strict
+
+Trait = Literal["command", "reads", "writes", "idempotent", "polls", "quotes", "searches", "ignore"]
+ViolationKind = Literal["missing", "unknown", "misplaced", "type", "value", "malformed"]
+
+
+class _Documented(Strict):
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+
+
+class Conditions(_Documented):
+    """Every condition that is given must hold. Where one takes a list, any item will do."""
+
+    tool: Several[Glob] = ()
+    """The tool's name, as a glob."""
+    traits: Mapping[Trait, bool] = {}
+    """What is declared about the tool under `tools`."""
+    text: Several[Pattern] = ()
+    """An RE2 pattern, searched in the result and its unwrapped reason, ignoring case. Named groups are captured."""
+    words: Several[Pattern] = ()
+    """An RE2 pattern for whole words of the reason: `rate limit` also finds RateLimitError and rate_limit."""
+    status: Several[Status] = ()
+    """The HTTP status that the error states, such as 404 or 5xx."""
+    exception: Several[Glob] = ()
+    """The exception's class name, as a glob."""
+    error_code: Several[Glob] = ()
+    """The code in the error's body, as a glob."""
+    body: Mapping[str, Pattern] = {}
+    """Dotted paths into the result's JSON, each with a pattern to search in its value."""
+    arguments: Mapping[Glob, Pattern] = {}
+    """Dotted paths into the call's arguments, as globs, each with a pattern to search in its value."""
+    min_attempt: PositiveInt = 1
+    """Holds from this attempt on. Attempts count the turns in which this tool gave this error."""
+    violation: Several[ViolationKind] = ()
+    """How the call breaks the tool's schema."""
+    retryable: bool | None = None
+    """What the error itself says about retrying."""
+    offered: bool | None = None
+    """Whether the request offers the tool that was called. Neither value holds where it shows no tools."""
+
+    @model_validator(mode="after")
+    def _not_empty(self) -> Self:
+        if not self.model_fields_set - {"successes", "guess", "unless"}:
+            raise ValueError("needs a condition, such as `tool`, `text` or `status`")
+        return self
+
+
+class Match(Conditions):
+    """Every condition that is given must hold. Where one takes a list, any item will do."""
+
+    cause: Several[Glob] = ()
+    """The code of the rule that would otherwise fire, or UNMATCHED, as a glob. This rule then takes its place."""
+    unless: Several[Conditions] = ()
+    """Conditions under which this does not match after all."""
+    successes: bool = False
+    """Also try results that do not look failed. Needs `tool` and a condition on the content."""
+    guess: bool = False
+    """Try this only after every match that is not a guess, built-in ones included."""
+
+    @model_validator(mode="after")
+    def _narrow_enough(self) -> Self:
+        on_content = self.text or self.words or self.body or self.status or self.error_code or self.exception
+        if self.successes and not ((self.tool or any(self.traits.values())) and on_content):
+            raise ValueError("`successes` needs `tool` and a condition on the content, such as `text` or `body`")
+        return self
+
+
+class Fallback(_Documented):
+    tool: Annotated[str, Field(min_length=1)]
+    """The exact name of another tool. It is suggested only if the request offers it."""
+    arguments: Mapping[str, JsonValue] | None = None
+    """May hold placeholders. Left out, they are those of the failed call that this tool's schema names."""
+
+
+class Example(_Documented):
+    """A result for `toolmend rules test` to try."""
+
+    tool: str = "some_tool"
+    arguments: JsonValue = {}
+    result: JsonValue
+    """Text, or a structure that is sent as JSON."""
+    flagged: bool | None = None
+    """Whether the client set the failure flag. By default it did, unless the rule has `successes`."""
+    attempt: PositiveInt = 1
+    tools: Mapping[str, JsonValue] = {}
+    """The tools that the request offers, each with its argument schema."""
+    matches: bool = True
+    """False makes this a near miss, which the rule must not match."""
+    data: Mapping[str, JsonValue] = {}
+    """Values that the directive's DATA must have. `fallbacks` lists the calls that the rule offers."""
+
+
+class Unattended(_Documented):
+    """Advice that replaces the rule's own under `stance: autonomous`."""
+
+    next_actions: Sentences | None = None
+    do_not: Sentences | None = None
+
+
+class Advice(_Documented):
+    message: Sentence | None = None
+    """What happened, in one sentence."""
+    reason: Sentence | None = None
+    """Why. It follows the message on the first line."""
+    retryable: bool | None = None
+    """Whether the identical call can succeed later and is safe to send. Left out, it is what the error says."""
+    retry_after_seconds: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    """The wait to advise where the error states none."""
+    next_actions: Sentences = ()
+    """What to do instead, best first."""
+    do_not: Sentences = ()
+    """The likeliest wrong move, and the likeliest false claim."""
+    autonomous: Unattended = Unattended.model_construct()
+    field: str | None = None
+    """The argument at fault; `received` then shows what was sent. May hold placeholders."""
+    constraint: str | None = None
+    """What is valid. May hold placeholders."""
+    example: JsonValue = None
+    """Valid arguments. Models copy them, so compute them from the call with placeholders."""
+    action: str | None = None
+    """A recovery action for programs to read."""
+    docs_url: str | None = None
+    fallbacks: tuple[Fallback, ...] = ()
+    """Other tools to suggest, best first."""
+    suggest_nearest_tool: bool = False
+    """Suggest the offered tool whose name is closest to the one that was called."""
+    retry_with_idempotency_key: bool = False
+    """Say that the arguments which `match.arguments` found make a retry safe."""
+    flag: bool = True
+    """Whether the directive sets the API's failure flag."""
+    then: Literal["rewrite", "count", "ignore"] = "rewrite"
+    """`count` leaves the result as it is and counts it as this code. `ignore` also says that it is no failure."""
+
+
+class Rule(Advice):
+    code: Code
+    """Names the fix. A built-in rule with the same code is replaced."""
+    match: Several[Match]
+    """Conditions, or a list of alternatives."""
+    message: Sentence
+    """What happened, in one sentence."""
+    examples: tuple[Example, ...] = ()
+
+    @property
+    def headline(self) -> str:
+        return f"{self.message} {self.reason}" if self.reason else self.message
+
+
+class Declaration(_Documented):
+    """What some tools are like. For each trait, the first entry that names the tool and sets the trait wins."""
+
+    name: Several[Glob]
+    command: bool | None = None
+    """It runs commands or code, and their output is never rewritten."""
+    reads: bool | None = None
+    """It looks things up, so a record whose status is `failed` is an answer."""
+    writes: bool | None = None
+    """It changes something, so after a timeout the outcome is unknown."""
+    idempotent: bool | None = None
+    """Sending the same call twice does no harm."""
+    polls: bool | None = None
+    """It is meant to be called again and again."""
+    quotes: bool | None = None
+    """It returns text that others wrote, such as files, logs or translations, which may read like an error."""
+    searches: bool | None = None
+    """An empty result gets the directive NOT_FOUND_NO_RESULTS."""
+    ignore: bool | None = None
+    """Its results are never changed or counted as failures."""
+
+
+def _off(value: Any) -> Any:
+    return {"then": "count"} if value is False or value == "off" else value
+
+
+Override = Annotated[Advice, BeforeValidator(_off, json_schema_input_type=Advice | Literal[False, "off"])]
+
+
+class RuleFile(_Documented):
+    """Rules for toolmend."""
+
+    rules: tuple[Rule, ...] = ()
+    """Tried in order, before the built-in rules. The first match wins."""
+    tools: tuple[Declaration, ...] = ()
+    overrides: Mapping[Code, Override] = {}
+    """Changes to built-in rules, by code: some keys of the rule, or `off` to leave its matches as they are."""
+    signals: Signals = Signals.model_construct()

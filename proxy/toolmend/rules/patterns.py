@@ -1,0 +1,134 @@
+"""RE2 patterns and globs. Outside text meets only these, so matching takes linear time whatever a rule says.
+
+Everything here works on UTF-8 bytes: given a str, the RE2 binding converts offsets in Python on every call.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+import re2
+
+Regex: TypeAlias = Any
+Found: TypeAlias = Any
+
+PatternError = re2.error
+
+_GROUP_NAME = re.compile(r"(?<!\\)\(\?P?<(\w+)>")
+_GLOB_TOKEN = re.compile(r"\[!?[^\]\[\\]+\]|.", re.DOTALL)
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "replace")
+
+
+def _options(extra_memory: int = 0) -> Any:
+    options = re2.Options()
+    options.case_sensitive = False
+    options.log_errors = False
+    options.max_mem += extra_memory
+    return options
+
+
+def regex(pattern: str) -> Regex:
+    return re2.compile(encode(pattern), _options())
+
+
+def either(patterns: Iterable[str]) -> str:
+    return "|".join(f"(?:{pattern})" for pattern in patterns) or r"[^\s\S]"
+
+
+def validate(pattern: str) -> str:
+    """Raises ValueError with RE2's own explanation."""
+    try:
+        re2.Set.SearchSet(_PARSE_ONLY).Add(encode(pattern))
+        if "{" not in pattern:  # only counted repetition can parse and then be too large to compile
+            return pattern
+    except re2.error:
+        pass
+    try:
+        regex(pattern)
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace")
+        hint = (
+            " (RE2 has no lookaround or backreferences; see `unless`)" if re.search(r"\(\?<?[=!]|\\\d", pattern) else ""
+        )
+        raise ValueError(f"is not a valid RE2 pattern: {reason}{hint}") from None
+    return pattern
+
+
+_PARSE_ONLY = _options()
+
+
+def group_names(pattern: str) -> list[str]:
+    return _GROUP_NAME.findall(pattern)
+
+
+def captures(found: Found) -> dict[str, str]:
+    return {
+        name.decode() if isinstance(name, bytes) else name: value.decode(errors="replace")
+        for name, value in found.groupdict().items()
+        if value is not None
+    }
+
+
+def from_glob(glob: str) -> str:
+    """A pattern for the whole text. Globs have `*`, `?`, `[abc]` and `{one,other}`."""
+    parts, depth = [], 0
+    for token in _GLOB_TOKEN.findall(glob):
+        if token == "{":
+            depth += 1
+            parts.append("(?:")
+        elif token == "}" and depth:
+            depth -= 1
+            parts.append(")")
+        elif token == "," and depth:
+            parts.append("|")
+        elif len(token) > 1:
+            parts.append(token.replace("[!", "[^", 1))
+        elif not (depth and token == " "):
+            parts.append({"*": ".*", "?": "."}.get(token) or re2.escape(token))
+    if depth:
+        raise ValueError("has a '{' that is never closed")
+    return f"(?s)^(?:{''.join(parts)})$"
+
+
+class PatternSet:
+    """Many patterns, searched in one pass."""
+
+    def __init__(self, patterns: Sequence[str], *, anchored: bool = False) -> None:
+        self._patterns = patterns
+        self._anchor = "^" if anchored else ""
+        self._compiled: dict[int, Regex] = {}
+        kind = re2.Set.MatchSet if anchored else re2.Set.SearchSet
+        self._set = kind(_options(extra_memory=len(patterns) << 15))
+        for pattern in patterns:
+            self._set.Add(encode(pattern))
+        self._set.Compile()
+
+    def hits(self, data: bytes) -> Sequence[int]:
+        """The indexes of the patterns that match, in no order."""
+        return self._set.Match(data) or ()
+
+    def search(self, index: int, data: bytes) -> Found | None:
+        if index not in self._compiled:
+            self._compiled[index] = regex(f"{self._anchor}(?:{self._patterns[index]})")
+        return self._compiled[index].search(data)
+
+    def first(self, data: bytes) -> dict[str, str] | None:
+        """The captures of the earliest listed pattern that matches."""
+        hits = self.hits(data)
+        found = self.search(min(hits), data) if hits else None
+        return captures(found) if found else None
+
+
+def without(pattern: Regex, data: bytes, filler: bytes = b"", limit: int = 200) -> bytes:
+    """`data` with the first `limit` matches replaced by `filler`."""
+    kept, position = [], 0
+    for found in pattern.finditer(data):
+        start, end = found.span()
+        kept.append(data[position:start])
+        position = end
+        if len(kept) == limit:
+            break
+    return filler.join([*kept, data[position:]])

@@ -1,0 +1,107 @@
+"""The format of `signals`: how failures are told from successes, and how they are read."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from pydantic import ConfigDict
+
+from toolmend.rules.fields import Pattern
+from toolmend.yamlfile import Strict
+
+Patterns = tuple[Pattern, ...]
+Names = tuple[str, ...]
+Section = TypeVar("Section", bound=Strict)
+
+
+class Keys(Strict):
+    """Key names in JSON results. Case, `_` and `-` are ignored."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+
+    error: Names = ()
+    """Holds the error, if there is one."""
+    error_code: Names = ()
+    """Holds a code only if there is an error."""
+    success: Names = ()
+    """False means failure."""
+    status: Names = ()
+    """Holds an HTTP status, or a word for how things went."""
+    code: Names = ()
+    message: Names = ()
+    field: Names = ()
+    """Names the argument at fault."""
+    exit_code: Names = ()
+    carrier: Names = ()
+    """Holds the data, or the real result inside an envelope."""
+    verdict: Names = ()
+    """Holds the answer of a check, whose errors are findings."""
+    record: Names = ()
+    """Marks a stored record. So does any other key that ends in `id`."""
+    context: Names = ()
+    """Is usual beside an error, and worth keeping."""
+    noise: Names = ()
+    """Is usual beside an error, and dropped."""
+    retryable: Names = ()
+    action: Names = ()
+    constraint: Names = ()
+    example: Names = ()
+
+
+class Signals(Strict):
+    """Additions to the built-in lists. Patterns are RE2 and ignore case."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+
+    denials: Patterns = ()
+    """How a result starts when a person refused or interrupted the call."""
+    envelopes: Patterns = ()
+    """What a client puts before any result. It is removed."""
+    wrappers: Patterns = ()
+    """What a client puts before a failure. It is removed."""
+    openings: Patterns = ()
+    """How a failure starts."""
+    complaints: Patterns = ()
+    """Words that make a short, unmarked result a failure, provided that a rule matches it."""
+    reassurances: Patterns = ()
+    """Words that outweigh a complaint."""
+    documents: Patterns = ()
+    """An argument that names a file whose content may read like an error."""
+    exit_codes: Patterns = ()
+    """Where a command's output gives its exit code, captured as `code`."""
+    failed_commands: Patterns = ()
+    """The output of a command that failed and gives no exit code."""
+    not_run: Patterns = ()
+    """How a command tool's own failure starts, as opposed to the command's."""
+    noise: Patterns = ()
+    """What is dropped from a reason."""
+    volatile: Patterns = ()
+    """What is ignored when two errors are compared."""
+    headers: Patterns = ()
+    """The HTTP header lines that are kept."""
+    statuses: Patterns = ()
+    """Where a reason gives an HTTP status, captured as `status`."""
+    exceptions: Patterns = ()
+    """Where a reason gives an exception's class, captured as `name`."""
+    fields: Patterns = ()
+    """Where a reason names an argument, captured as `field`."""
+    waits: Patterns = ()
+    """Where an error gives a wait: a duration as `wait`, milliseconds as `ms`, or a time as `until`."""
+    error_states: Names = ()
+    """Values of a status key which say that the call failed."""
+    failed_states: Names = ()
+    """Values of a status key which say that something failed: the call, or a record that was looked up."""
+    good_states: Names = ()
+    """Values of a status or error key which say that all is well."""
+    issue_shapes: tuple[Names, ...] = ()
+    """Keys that together mark an item in a bare list of errors."""
+    keys: Keys = Keys.model_construct()
+
+
+def merge(model: type[Section], sections: Iterable[Section]) -> Section:
+    """The lists of all sections, joined in order."""
+    sections = list(sections)
+    merged: dict[str, object] = {}
+    for name in model.model_fields:
+        values = [getattr(section, name) for section in sections]
+        merged[name] = merge(Keys, values) if name == "keys" else tuple(item for value in values for item in value)
+    return model.model_construct(None, **merged)

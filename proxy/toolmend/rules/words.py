@@ -1,0 +1,39 @@
+"""Text as plain words, so that one phrase covers `RateLimitExceeded`, `rate_limit_exceeded` and the sentence."""
+
+import string
+
+from toolmend.rules.patterns import encode
+
+_LOWER, _UPPER = string.ascii_lowercase.encode(), string.ascii_uppercase.encode()
+_CASES = bytes(ord("a") if byte in _LOWER else ord("A") if byte in _UPPER else ord(" ") for byte in range(256))
+_PLAIN = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256)).lower()
+
+
+def words(text: str) -> bytes:
+    """Lower case, split at punctuation and at camelCase humps, with negations spelled out."""
+    data = encode(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    cases = data.translate(_CASES)
+    pieces, start = [], 0
+    while hump := cases.find(b"aA", start) + 1:
+        pieces.append(data[start:hump])
+        start = hump
+    data = b" ".join([*pieces, data[start:]]).lower()
+    if b"n't" in data:
+        data = data.replace(b"can't", b"cannot").replace(b"won't", b"will not").replace(b"n't", b" not")
+    return b" ".join(data.translate(_PLAIN).split()).replace(b"can not", b"cannot")
+
+
+def whole_words(pattern: str) -> str:
+    return f"(?:^| )(?:{pattern})(?: |$)"
+
+
+def spellings(tool: str) -> set[bytes]:
+    """A tool's name as sent, without its server's prefix, and that in snake_case."""
+    tool = tool[:256]
+    bare = tool.rpartition("__")[2].rpartition(".")[2].rpartition(":")[2].rpartition("/")[2] or tool
+    return {encode(tool), encode(bare), words(bare).replace(b" ", b"_")}
+
+
+def plain_key(key: object) -> str:
+    """One spelling for `errorCode`, `error_code` and `Error-Code`."""
+    return str(key)[:64].lower().replace("_", "").replace("-", "")

@@ -1,0 +1,52 @@
+# What a tool is like, going by its name. Names are compared as sent, without a server's prefix, and in snake_case.
+# For each trait, the first entry that names the tool and sets the trait wins.
+tools:
+  - name:
+      - "{bash,sh,zsh,shell,local_shell,powershell,pwsh,cmd,terminal,console,ssh,exec,execute,run,eval,repl,command}"
+      - "{python,python3,ipython,node,javascript,make,git,npm,cargo,pytest,tsc,eslint,mypy,build,compile,lint,test}"
+      - "{,*_}{run,exec,execute,eval,start,launch}_{,*_}{command,commands,cmd,shell,bash,terminal,process,program}"
+      - "{,*_}{run,exec,execute,eval}_{,*_}{code,script,python,js,javascript,cell,snippet,notebook}"
+      - "{,*_}{run,execute}_{,*_}{test,tests,pytest,build,lint,linter,typecheck}"
+      - "{bash,shell,terminal,python,ssh,code}_{tool,exec,execute,execution,executor,run,runner,command,interpreter}"
+      - "{*_repl,*_repl_*,*_shell,*_bash,*_exec,*_code_execution,*_code_interpreter,compile_*,type_check,typecheck}"
+    command: true
+
+  - name: [write_stdin, bash_output, "{get,read}_{terminal,process,command,shell}_output"]
+    command: true
+    polls: true
+
+  - name:
+      - "{,*_}{poll,wait,sleep,await,watch,monitor,ping}{,_*}"
+      - "{get,check,fetch,query,read,describe}_{,*_}{status,state,progress,health,job,run,build,operation,deployment}"
+      - "{get,check}_{,*_}{task,job,run}_{result,output}"
+      - "{status,health,health_check,task_output,job_status,task_status,build_status,run_status}"
+    polls: true
+
+  - name:
+      - "{read,view,cat,open,head,tail,grep,grep_*,rg,echo,think,recall,task,agent,subagent,delegate*,*_agent}"
+      - "{,*_}{read,view,cat,open,get,show,load,fetch}_{,*_}{file,files,file_contents,file_content,blob,source,notebook}"
+      - "{,*_}{str_replace_editor,str_replace_based_edit_tool,text_editor}"
+      - "{,*_}{log,logs,history,transcript,diagnostics,problems,clipboard,errors,stacktrace,traceback}"
+      - "{,*_}{translate,transcribe,ocr,paraphrase,rewrite,proofread,classify,validate,explain}{,_*}"
+      - "{,*_}{knowledge,kb,memory,memories}{,_*}"
+    quotes: true
+
+  # The first word decides, if it is a verb that we know. Otherwise any word does.
+  - name:
+      "{get,list,read,search,find,fetch,lookup,look_up,query,describe,show,view,check,count,retrieve,download,browse,\
+      scrape,crawl,inspect,load,head,stat,preview,estimate,calculate,validate,verify,select,grep,glob}{,_*}"
+    reads: true
+    writes: false
+  - name: "{,*_}{set,put,upsert,replace,write,delete,remove,mark}{,_*}"
+    idempotent: true
+  - name:
+      - "{,*_}{create,add,insert,append,update,edit,multi_edit,patch,modify,change,set,put,upsert,replace,write}{,_*}"
+      - "{,*_}{delete,remove,drop,cancel,move,rename,save,upload,import,merge,push,deploy,mutate,mutation,mark}{,_*}"
+      - "{,*_}{send,post,publish,submit,reply,forward,invite,notify,trigger,approve,assign,enqueue,register}{,_*}"
+      - "{,*_}{pay,charge,refund,transfer,withdraw,purchase,buy,sell,checkout,book,reserve,subscribe,renew}{,_*}"
+      - "{make,place,order,issue,confirm,schedule,process,capture,deposit,exchange,return,close,commit,apply}{,_*}"
+      - "{start,stop,restart,launch,provision,initiate,complete,email,tweet,comment,share,grant,revoke,archive}{,_*}"
+      - "execute_{,*_}{trade,order,payment,transaction}"
+    writes: true
+  - name: "*_{get,list,read,search,find,fetch,lookup,query,describe,status,info,details,stat,history}{,_*}"
+    reads: true

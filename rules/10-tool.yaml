@@ -1,0 +1,61 @@
+# The tool itself is missing or switched off.
+rules:
+  - code: TOOL_NOT_REGISTERED
+    match: {cause: TOOL_UNKNOWN, offered: true}
+    message: This tool is listed, but the application has nothing that runs it.
+    retryable: false
+    action: report
+    next_actions: [Use another tool if one fits., Otherwise report that this tool is not set up.]
+    do_not: [Call it again under this or another spelling., Describe a result that it never gave.]
+    examples:
+      - {tool: get_rates, result: "Unknown tool: get_rates", tools: {get_rates: {}}}
+      - {tool: get_rate, result: "Unknown tool: get_rate", tools: {get_rates: {}}, matches: false}
+
+  - code: TOOL_UNKNOWN
+    match:
+      words:
+        - unknown tool|no such tool|(unavailable|unregistered) tool|not a valid tool|^unsupported call|tool not found
+        - ^(\w+ ){0,4}tool (\w+ ){1,6}(not found|does not exist|is not registered)$|^(error )?tool (\w+ ){1,6}not found (did you|in registry|available)
+    message: No tool has this name.
+    retryable: false
+    action: use_another_tool
+    suggest_nearest_tool: true
+    next_actions: ["Call one of the tools that you were given, by its exact name."]
+    do_not: ["Guess other names, or describe a result that no tool gave."]
+    examples:
+      - tool: listInvoice
+        arguments: {year: 2025}
+        result: "Error: Tool 'listInvoice' not found"
+        tools: {list_invoices: {properties: {year: {}}}}
+        data: {suggested_call: {tool: list_invoices, arguments: {year: 2025}}}
+      - {result: "Error: invoice 12 not found", matches: false}
+
+  - code: TOOL_WRONG_MODE
+    match:
+      words:
+        - (not (available|allowed|supported|permitted|enabled)|unavailable|disabled|cannot be used) (\w+ )?in (\w+ ){1,3}mode
+        - only (available|allowed|supported|works) in (\w+ ){1,3}mode|(plan|read only|ask) mode is (active|on|enabled)
+    message: This is not available in the current mode.
+    reason: It exists, and may work in another mode.
+    retryable: false
+    action: report
+    next_actions: [Do what this mode allows., Report which mode the rest needs.]
+    do_not: [Work around the mode., Say that the feature does not exist.]
+    examples:
+      - result: Editing files is not allowed in plan mode.
+      - {result: "Error: mode must be one of fast, exact", matches: false}
+
+  - code: TOOL_DISABLED
+    match:
+      words:
+        - tool (\w+ ){0,4}(is|has been|was) (\w+ )?(disabled|turned off|deactivated|not enabled)|tool disabled
+        - (feature|integration|plugin|connector|function) (is|has been) (\w+ )?(disabled|turned off|not enabled)|feature (disabled|not enabled)
+        - tool (\w+ ){1,3}(denied|blocked) by (\w+ )?policy|disabled by (the |your |an )?(admin\w*|operator|organi[sz]ation|policy|configuration)
+    message: This tool has been switched off.
+    retryable: false
+    action: report
+    next_actions: ["Go on without it, and report what could not be done."]
+    do_not: ["Call it again, or reach the same effect another way.", Say that the outage is temporary.]
+    examples:
+      - result: The export tool has been disabled for this workspace.
+      - {result: "Error: the account is disabled", matches: false}

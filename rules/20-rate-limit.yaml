@@ -1,0 +1,49 @@
+# These come before AUTH_, because several APIs throttle with a 403.
+rules:
+  - code: RATE_LIMIT_QUOTA_SPENT
+    match:
+      - words:
+          - insufficient quota|out of (quota|searches|requests)|run out of (searches|requests)|over (daily limit|quota)|quota (\w+ ){0,3}(exceeded|exhausted|reached|spent|used up)
+          - (exceeded|exhausted|reached|used up|used all|hit|exceeds?) (\w+ ){0,6}(quota|allowance|usage limit)
+          - (daily|weekly|monthly|annual|usage|plan|spending|trial) (\w+ ){0,3}(limit|cap) (\w+ ){0,4}(exceeded|reached|hit)
+          - (exceeded|reached|hit) (\w+ ){0,3}(daily|weekly|monthly|annual|plan) (\w+ ){0,3}(limit|cap|maximum)
+          - (limit|quota) (\w+ ){0,8}per (day|month)|total requests limit exceeded
+        unless:
+          - text: 'per.?(min|sec)|(retry|try again) in \d+(\.\d+)? ?(m?s|sec|m\d|min)'
+          - words: disk quota|storage quota
+          - retryable: true
+      - {cause: RATE_LIMIT_THROTTLED, retryable: false}
+    message: The quota for this service is used up.
+    reason: A short wait will not restore it.
+    retryable: false
+    action: report
+    next_actions: [Use another source if you have one., Report that the quota must be raised or must reset.]
+    do_not: ["Retry, or fill the gap with made-up data."]
+    examples:
+      - result: {error: {code: 403, message: "Daily Limit Exceeded", errors: [{reason: dailyLimitExceeded}]}}
+      - {result: "429 Quota exceeded for metric 'Reads per minute'", matches: false}
+
+  - code: RATE_LIMIT_THROTTLED
+    match:
+      - status: 429
+      - words:
+          - rate ?limited|rate ?limit (error|exception)|(rate|request|concurrency) ?limits? (\w+ ){0,4}(exceeded|reached|hit)|rate exceeded
+          - (exceeded|reached|hit|exceeds?|secondary|due to) (\w+ ){0,5}rate ?limits?|^(\w+ ){0,2}rate ?limit$
+          - too many (\w+ )?(requests|attempts|calls|tries)|throttl(ed|ing)|slow down|call frequency|over query limit|too (fast|quickly|frequently)
+          - resource (has been )?exhausted|throughput exceeded|request rate is (too )?large|flood (wait|control)|abuse detection
+          - (limit|quota|exceeded|maximum|only) (\w+ ){0,14}per (second|minute|hour)
+        unless: {words: larger than max}
+      - {status: 403, text: 'ratelimit-remaining\W+0\b'}
+      - {words: 'quota exceeded|exceeded (\w+ ){0,3}quota', guess: true}
+    message: The service is limiting how often it can be called.
+    retryable: true
+    retry_after_seconds: 30
+    action: wait_and_retry
+    next_actions: ["Wait retry_after_seconds, then send the same call again.", "If you cannot wait, do other work first or report the delay."]
+    do_not: ["Retry at once, or change the arguments to get past the limit."]
+    examples:
+      - result: "HTTP/1.1 429 Too Many Requests\nRetry-After: 12\n\n"
+        data: {retry_after_seconds: 12, retryable: true}
+      - result: "403 API rate limit exceeded for installation 7. Try again in 2m30s."
+        data: {retry_after_seconds: 150}
+      - {result: "404 Client Error: Not Found for url: https://example.com/rate-limited/429", matches: false}

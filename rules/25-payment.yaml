@@ -1,0 +1,38 @@
+rules:
+  - code: PAYMENT_DECLINED
+    match:
+      - words:
+          - (card|payment|charge|transaction|payment method|instrument) (\w+ ){0,3}(declined|refused)|card (error|exception)|do not hono(u)?r|generic decline|declined by (the )?(\w+ )?(bank|issuer)
+          - insufficient funds|not sufficient funds|expired card|card (has |is )?expired|(stolen|lost|pickup|restricted|blocked) card
+          - (incorrect|invalid) (cvc|cvv)|(cvc|cvv|security code) (\w+ ){0,2}(declined|incorrect|invalid|failure|failed)|card number is incorrect
+          - (card|payment|transaction) (\w+ ){0,3}requires (\w+ )?(authentication|action)|3 ?d ?secure
+          - (gift card|wallet) balance is (not enough|too low|insufficient)|not enough balance
+      - {tool: "*{pay,charge,checkout,purchase}*", words: declined|refused|payment failed, unless: {words: connect\w*}}
+    message: The payment was declined.
+    retryable: false
+    action: ask_user
+    next_actions: ["Tell the user the reason, and ask how they want to pay."]
+    do_not: ["Retry, or use another payment method or amount without the user's consent.", Say that it was paid.]
+    autonomous:
+      next_actions: ["Leave it unpaid, and report the decline and its reason."]
+    examples:
+      - result: {error: {type: card_error, decline_code: do_not_honor, message: The bank did not approve it.}}
+      - {result: "Error: the invitation was declined", matches: false}
+
+  - code: PAYMENT_REQUIRED
+    match:
+      - words:
+          - payment required|(insufficient|not enough|not have enough|out of|no remaining|no more) (\w+ )?(credits?|balance|funds)
+          - (credit|account) balance is too low|credits? (are |is )?(exhausted|depleted)|(balance|credits?) (is )?insufficient
+          - billing (\w+ ){0,3}(not (been )?(enabled|active)|disabled|required|inactive|hard limit)|enable billing|past due|unpaid invoices?
+          - (subscription|trial|plan) (has |is )?(expired|ended|inactive|required)|requires an? (paid|premium|active) (plan|subscription)
+      - {status: 402, unless: {words: missing|invalid|already}}
+      - {status: 402, guess: true}
+    message: The account needs payment, credit or a higher plan for this.
+    retryable: false
+    action: report
+    next_actions: ["Report what the account needs, and go on with what does not depend on it."]
+    do_not: ["Retry, buy anything, or work around the charge.", Report this step as done.]
+    examples:
+      - result: "Error: You are out of API credits. Top up to continue."
+      - {result: "Error: order 402 not found", matches: false}

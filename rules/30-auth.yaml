@@ -1,0 +1,71 @@
+rules:
+  - code: AUTH_BOT_WALL
+    match:
+      words:
+        - (re|h)?captcha|just a moment|attention required|checking your browser|enable java script and cookies|pardon our interruption
+        - (verify|confirm|prove|make sure|verifying) (that )?you (are|re) (a human|human|not a (ro)?bot)|are you a (robot|human)|robot check
+        - bot (detection|protection|detected)|unusual traffic|automated (access|requests|queries|traffic)|you have been blocked|error (code )?10(10|20)|(disallowed|blocked) by robots
+    message: The site blocks automated access.
+    retryable: false
+    action: use_another_source
+    next_actions: ["Use another source, and say that this page could not be read."]
+    do_not: ["Retry, or try to get past the check.", Describe the page as if you had read it.]
+    examples:
+      - {result: "<html><head><title>Just a moment...</title></head><body></body></html>", flagged: false}
+      - {result: "<html><head><title>Just a moment in Lisbon</title></head></html>", flagged: false, matches: false}
+
+  - code: AUTH_TOKEN_EXPIRED
+    match:
+      words:
+        - (token|jwt|session|credentials?|signature|login|api key|authori[sz]ation) (\w+ ){0,5}(expired|revoked)
+        - expired (\w+ )?(token|jwt|session|credentials?|signature|api key)|invalid grant|invalid session id|(log|sign) ?in again|re ?authenticate
+      unless: {words: (page|sync|cursor|pagination|continuation|next|offer|quote) token|checkout session}
+    message: The tool's sign-in has expired.
+    retryable: false
+    action: reauthenticate
+    next_actions: ["If you have a tool that renews the sign-in, call it and then repeat this call.", Otherwise ask the user to sign in again.]
+    do_not: [Retry before it is renewed., Say that the data does not exist.]
+    autonomous:
+      next_actions: ["If you have a tool that renews the sign-in, call it and then repeat this call.", Otherwise report that a new sign-in is needed.]
+    examples:
+      - result: "jwt.exceptions.ExpiredSignatureError: Signature has expired"
+      - {result: "Error: the page token has expired", matches: false}
+
+  - code: AUTH_BAD_CREDENTIALS
+    match:
+      - words:
+          - (invalid|incorrect|bad|wrong|missing|no|no valid|unknown|malformed) (\w+ ){0,2}(api ?key|credentials?|(access|auth|bearer|api|oauth|security) token|access key( id)?|auth|authentication|authori[sz]ation header|client secret)
+          - (api ?key|credentials?|(access|auth|bearer|api|security) token|access key id) (\w+ ){0,5}(invalid|incorrect|missing|not valid|not (set|found|provided|configured)|required|does not exist)
+          - (authentication|login|auth) (\w+ )?(failed|failure|required|error|exception)|failed to authenticate|(could not|cannot|unable to) (be )?authenticated?
+          - unauthenticated|not (authenticated|authed|logged in|signed in)|requires authentication|(locate|load|find|validate|determine) credentials
+          - (invalid|incorrect|wrong) (username or )?password|signature does not match|invalid client|^(error )?invalid token|noauth|wrongpass|using password (yes|no)|permission denied publickey
+      - {status: 401, unless: {words: 'permissions?|scopes?'}}
+      - {words: 'unauthori[sz]ed', unless: [{status: 403}, {words: 'permissions?|scopes?|unauthori[sz]ed (access|operation)'}]}
+    message: The service did not accept the tool's credentials.
+    reason: They are missing or wrong, and the arguments are not the cause.
+    retryable: false
+    action: fix_credentials
+    next_actions: [Report that the credentials for this service need to be set or replaced.]
+    do_not: ["Retry, guess credentials, or look for others.", Say that the data does not exist.]
+    examples:
+      - result: {ok: false, error: invalid_auth}
+      - {result: "SyntaxError: invalid syntax near token 401", matches: false}
+
+  - code: AUTH_PERMISSION_DENIED
+    match:
+      - status: [401, 403, 407, 451]
+        unless: {words: already|duplicate}
+      - words:
+          - (permission|access|authori[sz]ation) (\w+ )?(denied|error|exception|failed)|forbidden|not (authori[sz]ed|accessible by)|unauthori[sz]ed|eacces|eperm|operation not permitted
+          - (insufficient|missing|lacks?|no|not have|requires?|required) (\w+ ){0,3}(permissions?|privileges?|scopes?|access|rights)|must (be (an? |the )?(admin\w*|owner)|have admin)
+          - (command|user) denied|denied (to|for) user|you are not allowed|not in channel|not a member|restricted action|row level security
+          - account (\w+ ){0,2}(suspended|disabled|deactivated|inactive|locked)|outside (of )?(the )?(allowed|workspace|sandbox)|read ?only (file system|transaction|database|replica|mode)
+        unless: {words: 'not (exist|found) or|extra (inputs|forbidden)'}
+    message: This account is not allowed to do that.
+    retryable: false
+    action: request_access
+    next_actions: ["Report which access is missing, and go on with what does not need it."]
+    do_not: ["Retry, or reach the same thing another way.", "Say that it does not exist, or that it was done."]
+    examples:
+      - result: "AccessDeniedException: role/reader is not authorized to perform kms:Decrypt"
+      - {result: "Error: the board does not exist or you have no permission to view it", matches: false}

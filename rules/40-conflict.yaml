@@ -1,0 +1,128 @@
+# The request was well formed, but the state of things does not allow it.
+rules:
+  - code: CONFLICT_ALREADY_EXISTS
+    match:
+      - words:
+          - already (exists?|taken|in use|registered|been taken|owned)|file exists|eexist|name taken|(is|are) taken
+          - duplicate (\w+ )?(key|entry|value|record|name|email|detected|error)|unique (constraint|violation)|not unique$|resource in use
+      - {words: duplicate, guess: true}
+    message: That already exists.
+    retryable: false
+    action: use_existing
+    next_actions: ["Look up the existing one and use it, or pick another name if a new one is needed."]
+    do_not: ["Create it again, or delete the existing one to make room.", Say that you created it.]
+    examples:
+      - result: "E11000 duplicate key error collection: shop.skus index: sku_1"
+      - {result: "Error: the folder does not exist", matches: false}
+
+  - code: CONFLICT_ALREADY_DONE
+    match:
+      words: already (been |being )?(\w+ed|paid|sent|done|set|running|in progress|a member|in channel|complete)
+      unless: {words: 'already (been )?(booked|reserved|locked|expired)'}
+    message: That has already been done.
+    retryable: false
+    action: check_state
+    next_actions: ["Check the current state, and go on from there."]
+    do_not: ["Do it again, or say that this call did it."]
+    examples:
+      - result: "Error: Invoice 88 has already been voided."
+      - {result: "Error: seat 4A is already booked", matches: false}
+
+  - code: CONFLICT_BUSY
+    match:
+      - status: 423
+      - words:
+          - deadlock\w*|(database|table|file|resource|record|row) is (locked|busy)|lock (wait )?timeout|(acquire|obtain) (\w+ ){0,2}lock|locked by|ebusy|resource busy
+          - could not serialize|serialization failure|write conflict|transaction conflict|another (\w+ ){1,2}is (already |currently )?(in progress|running)|used by another process
+    message: Another operation is using this right now.
+    retryable: true
+    retry_after_seconds: 2
+    action: wait_and_retry
+    next_actions: ["Wait retry_after_seconds, then send the same call again."]
+    do_not: ["Remove the lock, or stop the other operation."]
+    examples:
+      - result: "OperationalError: database is locked"
+      - {result: "Error: this account is locked", matches: false}
+
+  - code: CONFLICT_STALE_VERSION
+    match:
+      - words:
+          - (version|revision|etag|edit|update|sha) (conflict|mismatch)|stale (\w+ )?(object|data|version|element|error)|optimistic lock\w*|concurrent (modification|update)
+          - (modified|changed|updated) (since|by (another|someone))|(has been|was) (\w+ )?modified|(etag|version|revision|sha) (\w+ ){0,2}does not match
+          - conditional (check|request) failed|condition not met|non fast forward|not a fast forward|fetch first|is at \w+ but expected
+      - status: 412
+    message: It has changed since you read it.
+    retryable: false
+    action: reread
+    next_actions: ["Read it again, and apply your change to the current version."]
+    do_not: ["Resend the old version, or force the write.", Say that the change was saved.]
+    examples:
+      - result: "409 Conflict: the object has been modified; please apply your changes to the latest version"
+      - {result: "Error: version must be an integer", matches: false}
+
+  - code: CONFLICT_EXPIRED
+    match:
+      - words:
+          - (offer|quote|fare|price|rate|hold|reservation|cart|link|coupon|code|cursor|token|session|invitation|url) (\w+ ){0,4}(expired|no longer valid)
+          - expired (offer|quote|fare|hold|link|coupon|cursor)|(price|fare) (has )?changed|(offer|fare|rate) (\w+ ){0,3}no longer available
+      - {words: expired, guess: true}
+    message: What this call refers to has expired.
+    retryable: false
+    action: refresh
+    next_actions: [Repeat the step that produced it to get a fresh one., "If the price or terms changed, ask the user before you go on."]
+    do_not: ["Reuse the expired one, or quote its terms as current."]
+    autonomous:
+      next_actions: [Repeat the step that produced it to get a fresh one., "If the price or terms changed, commit to nothing and report the change."]
+    examples:
+      - result: {error: "Quote Q-19 expired at 14:05"}
+      - {result: "Error: the access token expired", matches: false}
+
+  - code: CONFLICT_UNAVAILABLE
+    match:
+      words:
+        - sold out|out of stock|fully booked|already (been )?(booked|reserved)|no (availability|vacancy)|(not enough|insufficient|no more) (seats|stock|inventory|rooms|tickets)
+        - (seat|slot|room|flight|item|table|product) (\w+ ){0,3}(not available|unavailable|no longer available)|overlaps (with )?(an )?(existing|another)
+    message: That choice is not available.
+    retryable: false
+    action: choose_another
+    next_actions: ["Look up what is available, and ask the user to choose."]
+    do_not: ["Send the same choice again, or say that it is reserved."]
+    autonomous:
+      next_actions: ["Look up what is available. Take an option only if it meets the task's terms, and say what changed."]
+    examples:
+      - result: "Error: the 09:30 slot is no longer available"
+      - {result: "Error: service unavailable", matches: false}
+
+  - code: CONFLICT_PRECONDITION
+    match:
+      - status: [424, 428]
+      - words:
+          - failed precondition|precondition (failed|not met|required)|(invalid|illegal|incorrect|wrong|unexpected) (\w+ )?(state|transition)|not in (an? |the )?(\w+ ){1,2}state
+          - (must|need to|needs to|has to|have to|please) (\w+ ){1,7}first|must first|must be \w+ed before|before (you can|calling|it can be)|not been (read|initiali[sz]ed|verified|approved) yet|read it first
+          - (cannot|unable to) (\w+ ){1,7}(while|until|in (its|the) current (state|status)|(because|as) it (is|has)|with status|in status|has a status of)|non \w+ order cannot
+          - (directory|bucket|folder) (\w+ ){0,5}not empty|enotempty|foreign key (constraint|violation)|dependency violation|not mergeable|merge conflicts?|is archived
+        unless: {words: illegal state exception}
+    message: Something else has to happen before this call can work.
+    reason: Waiting will not change that.
+    retryable: false
+    action: meet_precondition
+    next_actions: ["Do the step that detail names if it is part of your task, then call again.", Otherwise report what is blocking it.]
+    do_not: ["Repeat the call before that step, or report it as done."]
+    examples:
+      - result: "Error: The address must be verified before a label can be printed."
+      - {result: "Error: start must be before end", matches: false}
+
+  - code: CONFLICT_STATE
+    match:
+      - status: 409
+      - words: idempotency (error|key)
+        unless: {words: required|missing|timed out|timeout}
+      - {words: 'conflicts?', guess: true}
+    message: The request conflicts with the current state.
+    retryable: false
+    action: check_state
+    next_actions: ["Read the current state, and adjust the request to it."]
+    do_not: ["Send the same call again, or report it as done."]
+    examples:
+      - result: Request failed with status code 409
+      - {result: "Error: room 409 not found", matches: false}

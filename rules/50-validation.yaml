@@ -1,0 +1,204 @@
+# The call itself is wrong. Where the error is vague or unknown, the tool's schema says how.
+rules:
+  - code: VALIDATION_MALFORMED_JSON
+    match:
+      - violation: malformed
+        cause: &vague
+          - VALIDATION_{MALFORMED_JSON,*_ARGUMENT,WRONG_TYPE,REJECTED}
+          - "{INTERNAL_ERROR,INTERNAL_TOOL_BUG,TOOL_NO_REASON,UNMATCHED}"
+      - {violation: malformed, cause: INTERNAL_BAD_RESPONSE}
+      - words: json invalid|ai jsonparse error|invalid json (input|in|payload|body)|malformed json|problems parsing json|(parse|decode) (\w+ ){1,3}as json
+        unless: {words: 'response|validation errors? for'}
+    message: The arguments are not valid JSON.
+    retryable: false
+    action: fix_arguments
+    field: "{error.field}"
+    next_actions: ["Send them again as complete JSON, with double quotes and no trailing commas."]
+    do_not: &same_again ["Send the same arguments again, or report this step as done."]
+    examples:
+      - {result: "Error: 400 Bad Request", arguments: {INVALID_JSON: '{"city": "Oslo",'}}
+      - {result: "Error: the response was invalid JSON", matches: false}
+
+  - code: VALIDATION_MISPLACED_ARGUMENT
+    match: {violation: misplaced, cause: *vague}
+    message: An argument is nested at the wrong level.
+    retryable: false
+    action: fix_arguments
+    next_actions: ["Move it to where constraint says, and call the tool again."]
+    do_not: *same_again
+    examples:
+      - arguments: {arguments: {city: Oslo}}
+        result: "Error: city is required"
+        tools: &weather {some_tool: {type: object, required: [city], properties: {city: {type: string}, days: {type: integer, maximum: 7}}}}
+      - {result: "Error: city is required", tools: *weather, matches: false}
+
+  - code: VALIDATION_UNKNOWN_ARGUMENT
+    match:
+      - {violation: unknown, cause: *vague}
+      - words:
+          - unexpected keyword argument|(unknown|unrecogni[sz]ed|unexpected|unsupported) (request )?(param|parameters?|arguments?|fields?|keys?|property)
+          - extra (inputs|fields) (are )?not permitted|additional properties (are )?not allowed|not have additional properties
+        unless: {words: key error|cannot query field}
+    message: The tool does not take one of these arguments.
+    retryable: false
+    action: fix_arguments
+    field: "{error.field}"
+    next_actions: ["Rename or remove the field, and call the tool again."]
+    do_not: *same_again
+    examples:
+      - result: "TypeError: forecast() got an unexpected keyword argument 'town'"
+        arguments: {town: Oslo}
+        data: {field: town, received: {town: Oslo}}
+      - {result: "Error: unknown city", matches: false}
+
+  - code: VALIDATION_MISSING_ARGUMENT
+    match:
+      - {violation: missing, cause: *vague}
+      - words:
+          - field required|missing (\d+ )?(required|mandatory)|required (\w+ )?(property|parameters?|arguments?|fields?)|missing (param|parameters?|arguments?|fields?)
+          - (cannot|must not|may not) be (blank|empty|null)|not null (constraint|violation)|parameter missing
+      - {words: (is|are) (required|missing)|must (provide|specify|supply), guess: true}
+    message: A required argument is missing.
+    retryable: false
+    action: fix_arguments
+    field: "{error.field}"
+    next_actions: [Add the field and call the tool again., "If you do not know its value, look it up or ask the user."]
+    do_not: ["Make up the value, or report this step as done."]
+    autonomous:
+      next_actions: [Add the field and call the tool again., "If you cannot find its value, report that it is missing."]
+    examples:
+      - {result: "Error: 400 Bad Request", tools: *weather, data: {field: city}}
+      - {result: "'city' is a required property", data: {field: city}}
+      - {result: "Error: 401 authentication is required", matches: false}
+
+  - code: VALIDATION_WRONG_TYPE
+    match:
+      - {violation: type, cause: *vague}
+      - words:
+          - (should|must) be (a valid |an? |of type )?(integer|number|string|boolean|array|list|object|dictionary)|is not of type|invalid type|wrong type
+          - expected (an? )?(integer|number|string|boolean|array|object) (but )?(received|got)|not compatible with parameter
+    message: An argument has the wrong type.
+    retryable: false
+    action: fix_arguments
+    field: "{error.field}"
+    next_actions: [Send the field with the type that the tool expects.]
+    do_not: *same_again
+    examples:
+      - {result: failed, arguments: {city: Oslo, days: "3"}, tools: *weather, data: {field: days, example: {days: 3}}}
+      - {result: "429 Too Many Requests", arguments: {city: Oslo, days: "3"}, tools: *weather, matches: false}
+
+  - code: VALIDATION_TOO_LARGE
+    match:
+      - status: [413, 414, 431]
+      - words:
+          - too (large|long|big|wide)|too many (tokens|items|ids|results|rows|records|recipients)|larger than max\w*|context (length|window)
+          - exceeds? (\w+ ){0,3}(maximum|max|limit of) (\w+ ){0,3}(size|length|tokens|characters|bytes)|(size|length) (limit )?exceed(s|ed)
+        unless: {words: (took|taking|takes|waited) too long}
+    message: The request or its result is over a size limit.
+    retryable: false
+    action: reduce_size
+    field: "{error.field}"
+    next_actions: ["Narrow it, or split it into smaller calls."]
+    do_not: ["Send it again at this size, or leave part out without saying so."]
+    examples:
+      - result: "Error: 413 Payload Too Large"
+      - {result: "Error: the server took too long to respond", matches: false}
+
+  - code: VALIDATION_UNKNOWN_NAME
+    match:
+      words:
+        - (column|relation|table|function|operator) (\w+ ){0,6}does not exist|no such (column|table|function)|(unknown|undefined|ambiguous) (column|table|function)
+        - invalid (column|object) name|invalid identifier|has no column|cannot query field|unrecogni[sz]ed name|does not exist on type|column (\w+ ){1,3}is ambiguous
+    message: The query names a table, column or field that does not exist.
+    retryable: false
+    action: fix_arguments
+    next_actions: ["Use the name that detail suggests, or look up the schema first."]
+    do_not: ["Guess more names, or say that there is no such data."]
+    examples:
+      - result: "OperationalError: no such column: orders.totl"
+      - {result: "Error: no such file or directory", matches: false}
+
+  - code: VALIDATION_SYNTAX
+    match:
+      words:
+        - syntax error|error in (your|the) (sql|jql)|(parse|parser|parsing|lexical) (error|exception)|malformed query|invalid (regex|regular expression|syntax)
+        - unterminated|unbalanced|nothing to repeat|must appear in the group by
+      unless: {words: valid json|json (input|parse|at position)|in json}
+    message: The query or expression has a syntax error.
+    retryable: false
+    action: fix_arguments
+    next_actions: ["Correct it at the place that detail shows, and call the tool again."]
+    do_not: *same_again
+    examples:
+      - result: 'ERROR: syntax error at or near "FORM"'
+      - {result: "SyntaxError: Unexpected end of JSON input", matches: false}
+
+  - code: VALIDATION_EDIT_MISMATCH
+    match:
+      words:
+        - (string to replace|old str|old string|search (text|string|block)) (\w+ ){0,2}not (found|appear)|could not find (old string|the string to replace)|did not appear verbatim
+        - found \d+ matches of|multiple occurrences|failed to find (expected lines|context)|patch does not apply|hunk (\d+ )?failed|invalid (patch|hunk|context)|exactly the same
+    message: The edit does not match exactly one place in the file.
+    reason: Nothing was changed.
+    retryable: false
+    action: reread
+    next_actions: ["Read that part of the file again, and copy the text exactly, with enough around it to be unique."]
+    do_not: ["Send the same edit again, or say that the file was changed."]
+    examples:
+      - result: String to replace not found in file.
+      - {result: "Error: file not found", matches: false}
+
+  - code: VALIDATION_UNSUPPORTED
+    match:
+      - status: [405, 406, 415]
+      - words: method not allowed|unsupported (media|file|content|format|protocol|operation)|codec cannot (de|en)code|unicode decode error|(is|not) a directory|eisdir|enotdir|binary files?
+      - {words: not supported|unsupported|does not support, guess: true}
+    message: The tool does not support this operation or this kind of input.
+    retryable: false
+    action: fix_arguments
+    field: "{error.field}"
+    next_actions: ["Use a method, format or tool that is supported.", "If there is none, report that."]
+    do_not: *same_again
+    examples:
+      - result: "IsADirectoryError: [Errno 21] Is a directory: 'reports'"
+      - {result: "Error: no such directory", matches: false}
+
+  - code: VALIDATION_INVALID_ARGUMENT
+    match:
+      - {violation: value, cause: *vague}
+      - words:
+          - validation errors? for|input should|must be (one of|between|at (least|most)|greater|less|positive|in the (future|past)|a valid|before|after)|is not one of|(greater|less) than the m(ax|in)imum
+          - invalid (value|param|parameter|parameters|url|date|email|format|enum|option|literal|input syntax|id|time ?zone|phone)|is not a valid|does not match (the )?(format|pattern)
+          - no scheme supplied|check (constraint|violation)|could not convert|does not add up|(date|value) (\w+ ){0,2}out of range|out of range for
+        unless: {status: [404, 502, 503, 504]}
+    message: An argument has a value that the tool does not accept.
+    retryable: false
+    action: fix_arguments
+    field: "{error.field}"
+    next_actions: [Correct the field and call the tool again.]
+    do_not: *same_again
+    examples:
+      - {result: "400 Bad Request", arguments: {city: Oslo, days: 30}, tools: *weather, data: {field: days}}
+      - {result: "ValueError: unit must be one of: c, f", arguments: {unit: kelvin}, data: {received: {unit: kelvin}}}
+      - {result: "400 Bad Request", arguments: {city: Oslo}, tools: *weather, matches: false}
+
+  - code: VALIDATION_REJECTED
+    match:
+      - error_code: [-32600, -32602, -32700]
+        unless: {words: not found}
+      - guess: true
+        status: [400, 411, 416, 422]
+      - guess: true
+        words:
+          - invalid|bad (request|user input|value)|validation|unprocessable|malformed|not valid|illegal argument|failed to parse (function|parameter)|wrongtype
+          - must (be|not|have|contain|match|start|include)|should (be|have|match)|cannot be (used|negative|greater|less|more|in the)|not allowed|out of range
+        unless: {status: 5xx}
+    message: The request was rejected as invalid.
+    retryable: false
+    action: fix_arguments
+    field: "{error.field}"
+    next_actions: ["Check the arguments against detail and the tool's description, and correct them.", "If you cannot tell what is wrong, report the error."]
+    do_not: *same_again
+    examples:
+      - result: "HTTP Error 422: Unprocessable Entity"
+      - {result: "Error: 400 Bad Request: that name is already taken", matches: false}

@@ -1,0 +1,62 @@
+rules:
+  - code: NOT_FOUND_NO_RESULTS
+    match:
+      - words: (no|zero|0|not (returned|find) any) (\w+ )?(results|matches|hits)
+      - traits: {searches: true}
+        successes: true
+        text:
+          - '^\s*(\[\s*\]|\{\s*\}|null|none|(no|0) (\w+ ){0,2}(results?|matches|hits|found)\b[^\n]*)?\s*$'
+          - '^\s*\{[^\[\]]*"(results|items|hits|matches|data|records|products|documents)":\s*\[\s*\][^\[\]]*\}\s*(\n[^\[\]]*)?$'
+    message: The search ran and found nothing.
+    retryable: false
+    flag: false
+    action: broaden_search
+    next_actions: ["Try once with fewer filters or more general words.", "If that finds nothing either, say so."]
+    do_not: ["Repeat the same search, or make up results."]
+    examples:
+      - result: "Error: no results for this query"
+      - {tool: web_search, result: "[]", flagged: false, matches: false}
+
+  - code: NOT_FOUND_FILE
+    match:
+      words: no such file|enoent|(file|directory|path|folder) (\w+ )?(not found|does not exist)|cannot find the (file|path)
+    message: There is no file or folder at that path.
+    retryable: false
+    action: look_up
+    next_actions: [List the folder or search by name to find the right path.]
+    do_not: ["Guess more paths, or describe content that you have not read."]
+    examples:
+      - result: "open config/app.toml: no such file or directory"
+      - {result: "Error: customer not found", matches: false}
+
+  - code: NOT_FOUND_GONE
+    match:
+      - status: 410
+      - words: (has been|was) (permanently )?(deleted|removed)|no longer exists
+    message: It has been removed for good.
+    retryable: false
+    action: use_another_source
+    next_actions: ["Look for what replaced it, or report that it is gone."]
+    do_not: ["Ask for it again, or describe what it held."]
+    examples:
+      - result: "HTTP 410: this listing has ended"
+      - {result: "HTTP 404", matches: false}
+
+  - code: NOT_FOUND_RESOURCE
+    match:
+      - status: 404
+      - words:
+          - not ?found|(does|do) not exist|no such|(could not|cannot|unable to|failed to) (find|locate|be found)|could not resolve to an?|resource missing|no rows
+          - no (\w+ ){1,3}(found|exists?|with (the |that |this )?(id|name))|non ?existent
+          - nicht gefunden|introuvable|non trouvée?|no encontrad[oa]|não encontrad[oa]|non trovat[oa]|niet gevonden|no existe|\S*(не найден|不存在|未找到|見つかりません)\S*
+        unless: {words: module not found|no module named|class not found}
+      - {words: '^(\w+ error |error )?unknown (\w+ )?\w+', unless: {words: 'unknown (\w+ )?(error|exception|reason|failure)|exception'}, guess: true}
+    message: Nothing was found under that name or id.
+    reason: It may be wrong, or not visible to this account.
+    retryable: false
+    action: look_up
+    next_actions: [Find the right one with a search or list tool., "If there is none, report that it was not found."]
+    do_not: ["Guess other ids, or describe it as if it had been found."]
+    examples:
+      - result: "<Error><Code>NoSuchBucket</Code><Message>The specified bucket does not exist</Message></Error>"
+      - {result: "Error: room 404 is already booked", matches: false}

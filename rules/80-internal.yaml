@@ -1,0 +1,104 @@
+# A fault inside the tool or its service.
+rules:
+  - code: INTERNAL_WRITE_UNCERTAIN
+    match:
+      cause: INTERNAL_{ERROR,BAD_RESPONSE}
+      traits: {writes: true, idempotent: false}
+      unless: {retryable: true}
+    message: The service failed while making this change, and may have made it.
+    retryable: false
+    action: check_state
+    next_actions: ["Check with a lookup whether it took effect, and send it once more only if it did not.", Otherwise report the error.]
+    do_not: ["Resend it unchecked, or say that it succeeded."]
+    examples:
+      - {tool: create_ticket, result: 500 Internal Server Error}
+      - {tool: get_ticket, result: 500 Internal Server Error, matches: false}
+
+  - code: INTERNAL_PERSISTENT
+    match:
+      - {cause: INTERNAL_ERROR, min_attempt: 2}
+      - {cause: INTERNAL_ERROR, retryable: false}
+    message: The service has a fault that retrying does not clear.
+    retryable: false
+    action: report
+    next_actions: ["Report the error, and say what could not be done."]
+    do_not: ["Call it again, guess at the cause, or make up the result."]
+    examples:
+      - {result: 500 Internal Server Error, attempt: 2}
+      - {result: 500 Internal Server Error, matches: false}
+
+  - code: INTERNAL_BAD_RESPONSE
+    match:
+      words:
+        - not valid json|json ?decode ?error|expecting value line|unexpected (token|end of) (\w+ ){0,2}json|(invalid|malformed|unexpected) (json )?response|response (\w+ ){1,2}invalid
+        - unexpected mimetype|invalid character (\w+ )?looking for beginning|(parse|decode) (the )?(\w+ )?response|output validation error|response validation error|too many redirects
+    message: The tool could not read the answer that it got.
+    retryable: false
+    action: use_another_source
+    next_actions: ["If you supplied an address, check it.", "Otherwise use another source, or report the error."]
+    do_not: ["Take this to mean that there are no results, or make up the result."]
+    examples:
+      - result: "JSONDecodeError: Expecting value: line 1 column 1 (char 0)"
+      - {result: "Error: invalid JSON in the request body", matches: false}
+
+  - code: INTERNAL_NOT_SET_UP
+    match:
+      - status: 501
+      - words:
+          - no module named|module not found|cannot find module|import error|class not found|not (implemented|configured|installed)|unimplemented|(mis|improperly )configured
+          - environment variable (\w+ ){0,5}(not set|missing|required)|missing (\w+ )?environment variable|executable does not exist
+    message: The tool lacks something that it needs to run.
+    retryable: false
+    action: report
+    next_actions: ["Use another tool if one fits, and report what this one lacks."]
+    do_not: ["Retry, or report this step as done."]
+    examples:
+      - result: "ModuleNotFoundError: No module named 'openpyxl'"
+      - {result: "Error: training module 4 has no quiz", matches: false}
+
+  - code: INTERNAL_OUT_OF_RESOURCES
+    match:
+      - status: 507
+      - words: no space left|enospc|disk (is )?full|(disk|storage) quota|out of memory|memory error|cannot allocate|too many open files|oom ?killed|oom command
+    message: The tool ran out of memory or storage.
+    retryable: false
+    action: report
+    next_actions: ["Ask for less at once if you can.", Otherwise report what ran out.]
+    do_not: ["Delete anything to make room, or report this step as done."]
+    examples:
+      - result: "OSError: [Errno 28] No space left on device"
+      - {result: "Error: no seats left", matches: false}
+
+  - code: INTERNAL_TOOL_BUG
+    match:
+      - words:
+          - has no attribute|cannot read propert(y|ies)|is not (a function|defined|subscriptable|iterable|callable|json serializable)|null (pointer|reference)|object reference not set|nil (pointer|class)
+          - index out of (range|bounds)|division by zero|unsupported operand|cannot return null|recursion depth|call stack size|segmentation fault|panicked|exception calling application
+      - exception: "{Key,Index,Attribute,Type,Name,UnboundLocal,ZeroDivision,Assertion,Reference,Recursion}Error"
+        unless: {words: fetch failed|failed to fetch|network|invalid|must be|unknown}
+      - {exception: "{Key,Index,Attribute,Type}Error", guess: true}
+    message: The tool's own code crashed.
+    retryable: false
+    action: report
+    next_actions: ["If detail points at a value that you sent, correct it.", "Otherwise use another tool, or report the fault."]
+    do_not: ["Send the same call again, or make up the result."]
+    examples:
+      - result: "Traceback (most recent call last):\n  File \"t.py\", line 3, in run\n    row['sum']\nKeyError: 'sum'"
+        data: {detail: "KeyError: 'sum'"}
+      - {result: "TypeError: fetch failed", matches: false}
+
+  - code: INTERNAL_ERROR
+    match:
+      - status: 500
+      - words: internal (\w+ )?(error|failure|exception)|(status code|code|13) internal|server error|backend error|unhandled exception
+      - {status: 5xx, guess: true}
+      - {error_code: [-32603, internal], guess: true}
+    message: The service had an internal error.
+    retryable: true
+    retry_after_seconds: 2
+    action: wait_and_retry
+    next_actions: ["Send the same call once more.", "If it fails again, report the error."]
+    do_not: ["Guess at the cause, or make up the result."]
+    examples:
+      - result: {statusCode: 500, message: Oops}
+      - {result: "Error: the limit is 500 rows", matches: false}
