@@ -1,0 +1,91 @@
+import subprocess
+import sys
+
+import pytest
+
+import toolmend
+from toolmend.config import load_settings
+
+
+@pytest.fixture
+def config(tmp_path):
+    def write(content):
+        (path := tmp_path / "toolmend.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+def problems(path, **flags):
+    with pytest.raises(toolmend.ConfigError) as caught:
+        load_settings(path, **flags)
+    return str(caught.value).replace(f"{path}:", "").splitlines()
+
+
+def test_a_flag_beats_a_variable_which_beats_the_file(config, monkeypatch):
+    monkeypatch.setenv("TOOLMEND_PORT", "2")
+    monkeypatch.setenv("TOOLMEND_ADMIN_PORT", "2")
+    monkeypatch.setenv("TOOLMEND_LOOPS__REPEAT__REFUSE", "off")
+    settings = load_settings(config("port: 1\nadmin_port: 1\nloops: {max_turns: 1}"), port=3, host=None)
+    assert (settings.port, settings.admin_port, settings.loops.max_turns, settings.host) == (3, 2, 1, "127.0.0.1")
+    assert settings.loops.repeat.model_dump(exclude_unset=True) == {"refuse": None}
+
+
+def test_every_problem_is_reported_with_its_line_and_a_suggestion(config):
+    assert problems(config("mode: observ\nloops:\n  max_turn: 3\nport: 1\nport: 2\nupstreams:\n  x: ftp://a\n")) == [
+        "1: mode: Input should be 'rewrite' or 'observe'; did you mean 'observe'?",
+        "3: loops.max_turn: unknown key; did you mean 'max_turns'?",
+        "5: duplicate key 'port', first on line 4",
+        "7: upstreams.x.url: should be an http:// or https:// URL",
+    ]
+
+
+def test_a_problem_names_the_variable_or_flag_that_caused_it(monkeypatch):
+    monkeypatch.setenv("TOOLMEND_HOLDUOT", "0.1")
+    assert sorted(problems(None, upstream="https://user:secret@example.com")) == [
+        "--upstream: upstream.url: should be a base URL, with no credentials, query or fragment",
+        "TOOLMEND_HOLDUOT: holduot: unknown key; did you mean 'holdout'?",
+    ]
+
+
+def test_the_variables_that_kubernetes_sets_for_a_service_are_not_settings(monkeypatch):
+    for name, value in {"PORT": "tcp://10.0.0.1:80", "SERVICE_HOST": "10.0.0.1", "PORT_80_TCP_PROTO": "tcp"}.items():
+        monkeypatch.setenv(f"TOOLMEND_{name}", value)
+    assert load_settings().port == 8787
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_files_as_people_save_them(config, encoding):
+    settings = load_settings(config("\r\n# café\r\nmode: observe\r\n\r\nholdout: 0.5\r\n".encode(encoding)))
+    assert (settings.mode, settings.holdout) == ("observe", 0.5)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("port: [", "is not valid YAML"),
+        ("- port", "should be a mapping"),
+        (b"mode: caf\xe9", "is not valid YAML"),
+        ("port: " + "[" * 100_000, "nesting depth"),
+    ],
+    ids=["syntax", "list", "latin-1", "deep"],
+)
+def test_an_unusable_file_names_the_cause(config, content, cause):
+    assert cause in problems(config(content))[0]
+
+
+def test_overriding_a_merged_key_is_no_duplicate(config):
+    loops = load_settings(config("loops:\n  repeat: &r {notice: 3, refuse: 9}\n  command: {<<: *r, notice: 4}")).loops
+    assert (loops.command.notice, loops.command.refuse) == (4, 9)
+
+
+def test_paths_are_relative_to_the_file(config, tmp_path):
+    settings = load_settings(config("rules: [mine]\nledger: state.db"))
+    assert (settings.rules, settings.ledger) == ((tmp_path / "mine",), str(tmp_path / "state.db"))
+
+
+def test_a_bad_rule_file_stops_the_start(config):
+    path = config("rules:\n  - code: A_B\n    match: {text: x}\n    mesage: Hello.\n")
+    done = subprocess.run([sys.executable, "-m", "toolmend", "serve", "--rules", path], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert f"{path}:4: rules[0].mesage: unknown key; did you mean 'message'?" in done.stderr
