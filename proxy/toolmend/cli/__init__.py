@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from toolmend.cli.contract import contract
 from toolmend.cli.serve import serve
 from toolmend.yamlfile import ConfigError
 
@@ -15,6 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(serve)
+app.command()(contract)
 
 
 def _show_version(asked: bool) -> None:
