@@ -27,8 +27,10 @@ tools:
       - "{,*_}{read,view,cat,open,get,show,load,fetch}_{,*_}{file,files,file_contents,file_content,blob,source,notebook}"
       - "{,*_}{str_replace_editor,str_replace_based_edit_tool,text_editor}"
       - "{,*_}{log,logs,history,transcript,diagnostics,problems,clipboard,errors,stacktrace,traceback}"
-      - "{,*_}{translate,transcribe,ocr,paraphrase,rewrite,proofread,classify,validate,explain}{,_*}"
-      - "{,*_}{knowledge,kb,memory,memories}{,_*}"
+      - "{,*_}{summarize,summarise,translate,transcribe,ocr,paraphrase,rewrite,proofread,classify,validate,explain}{,_*}"
+      - "{,*_}{knowledge,kb,memory,memories,log}{,_*}"
+      - "{is,has,can,simulate,verify}_*"
+      - "*_exists"
     quotes: true
 
   # The first word decides, if it is a verb that we know. Otherwise any word does.

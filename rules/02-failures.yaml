@@ -2,17 +2,18 @@
 signals:
   openings:
     - '\W{0,4}(\w+ ){0,2}(error|exception|fault)( code| \d+| \(\w+\))?\]?\**(:|!| - )'
-    - '[^\w\s"{]{0,3} ?(error|failed|failure|fatal|err|panic|traceback)\]?([:.!]|\s*$)|\[(error|fatal)\] '
-    - '(error|exception) (\d+|\w+ing|from|in|on|at|while|during|when|with|occurred|response)\b[^\n]*[:.]'
+    - '[^\w\s"{]{0,3} ?(error|failed|failure|fatal|err|panic|traceback)\]?([:.!]|\s*$)|\[(error|fatal)\] [^\d\[]'
+    - '(error|exception) (\d+|(\w*[^l]|call|pull|install|cancell?|compil|poll)ing|from|in|on|at|while|during|when|with|occurred|response)\b[^\n]*[:.]'
     - 'an? (\w+ )?(error|exception|problem) (has )?(occurred|was (thrown|raised))|there was an? (\w+ )?(error|problem)|something went wrong'
     - '[<(]?[\w.$]*(?-i:[A-Za-z]Error|Exception|Timeout|Fault)(\(|: | \d{3}\b| \[| of RPC|\s*$)'
     - '\(?(?-i:([a-z]\w*\.)+(errors?|exceptions?|exc)\.[A-Z]\w+)[:()]'
     - '(?-i:[A-Z]\w+(NotFound|Denied|Exceeded|Violation|Exists|Unavailable|Failed|Failure|Refused))(\(|: )'
+    - '(?-i:[a-z_]\w*(\.\w+)*\.[A-Z]\w*[a-z][A-Z]\w+): '
     - 'traceback \(most recent call last\)|\+ exception group traceback|exception in thread|uncaught '
     - '(<urlopen error )?\[(errno|winerror|ssl)\b|curl: \(\d+\)|(?-i:E[A-Z]{4,12}): |rpc error|mcp error|sqlstate|(?-i:ORA-\d{5})'
     - '(?-i:\d{1,2} [A-Z_]{7,}): '
     - '(http(/[\d.]+)?|http (error|status)|status( code)?|error)[ :]+[45]\d\d\b'
-    - '[\[(]?[45]\d\d[\])]?([:,] *| - | +)(b?[''"]?\{|(client|server) error|bad (request|gateway)|unauthori[sz]ed|payment required|forbidden\b[^ ]|forbidden$|not found|method not|conflict|gone$|unprocessable|too many req|internal server|service (temporarily )?unav|gateway time)'
+    - '[\[(]?[45]\d\d[\])]?([:,] *| - | +)(b?[''"]?\{|(client|server) error|bad (request|gateway)|unauthori[sz]ed|payment required|forbidden\b[^ ]|forbidden$|not found|method not|conflict|gone$|unprocessable|too many|message=|rate limit|overloaded|invalid |request too|resource (has been )?exhausted|internal server|service (temporarily )?unav|gateway time)'
     - '(client|server) error .[45]\d\d |<response \[[45]\d\d\]>|(get|post|put|patch|delete) "?https?://\S+:? [45]\d\d\b'
     - '(failed|unable) to \w+|(could not|couldn.{1,3}t|cannot|can.{1,3}t) (connect|reach|open|read|parse|resolve|load|access|complete|process|fetch|retrieve|create|update|delete|send)\b'
     - '([\w.''"`-]+ ){1,4}failed( with\b|:| \(|\.?\s*$)'
@@ -26,26 +27,43 @@ signals:
     - 'the arguments provided to the tool are invalid|the \S+ tool was called with invalid|params(/\S+)? must |file (not found|does not exist)[:.]'
     - 'exit code:? *-?[1-9]'
     # Error pages and XML faults
-    - '(?s)<.*<(title|h1)[^>]*>\s*((http )?(error|status) ?)?([45]\d\d\W*)?(bad (request|gateway)|unauthori[sz]ed|authorization required|forbidden|(page |file )?not found|(method )?not allowed|too many requests|(internal )?server error|service (temporarily )?unavailable|gateway time-?out|request(-uri| entity) too l\w+|access denied|just a moment|attention required|robot check|are you a (robot|human)|pardon our interruption|application error)\W*(\(?[45]\d\d\)?)?( [|·-] [\w .]*)?</'
+    - '(?s)<.*<(title|h1)[^>]*>\s*((http )?(error|status) ?)?([45]\d\d\W*)?(bad (request|gateway)|unauthori[sz]ed|authorization required|forbidden|(page |file )?not found|(method )?not allowed|too many requests|(internal )?server error|service (temporarily )?unavailable|gateway time-?out|request(-uri| entity) too l\w+|access denied|just a moment|attention required|robot check|are you a (robot|human)|pardon our interruption|application error|error)\W*(\(?[45]\d\d\)?)?( [|·-] [\w .]*)?</'
     - '(?s)<.*<title>[^<]*\| 5\d\d: '
     - '(?s)(<\?xml[^>]*>\s*)?(<(\w+:)?(error|errors|errorresponse)[\s>]|<response>\s*<errors?>|<(\w+:)?envelope.*<(\w+:)?fault[\s>]|<methodresponse>\s*<fault>)'
     - '(a timeout occurred|web server is down|bad gateway|connection timed out)\s+error code'
 
   complaints:
-    - not found|not exist|no such|no longer (available|exists|valid)|not available|unavailable|unreachable|sold out
-    - denied|forbidden$|^forbidden (you|access|the|for)|^40[13] \w+|unauthori[sz]ed|unauthenticated|not (authori[sz]ed|authenticated|allowed|permitted|supported|accessible|logged in|valid|a valid|enabled)
-    - invalid|malformed|bad (request|credentials|gateway)|required|requires|missing|must (be|not|have|contain)|too (many|long|large|short|big)|syntax error|unprocessable|unsupported|unrecogni[sz]ed
-    - already (exists?|been|taken|in use|registered)|duplicate (key|entry)|conflict|violates|constraint failed|is locked|deadlock|modified since|not been read
-    - exceeded|exceeds|exhausted|rate ?limited|throttled|overloaded|(rate|usage|daily|monthly|request) limit (reached|hit|is)|call frequency|slow down|reached (the|your) \w+ ?\w* limit
-    - timed out|^(\w+ )?time ?out$|refused|reset by peer|hang up|disconnected|(server|internal|network|connection|unknown|unexpected) error|try again|went wrong
-    - expired|revoked|declined|insufficient|not enough|incorrect|suspended|is disabled|captcha|blocked by|(not have|no) (permission|access)
-    - cannot|could not|unable to|failed|failure|has no attribute|unexpected (keyword|token)|out of range|division by zero|is not (defined|of type|one of)
+    - not found|not exist|no such|no longer exists|no \w+ (found )?with (the |that |this )?(id|name)|(could not|cannot|unable to) (find|locate|be found)|^(\w+ )?(message |detail )?unknown \w+
+    - (access|permission|command|request) (is |was )?denied|forbidden$|^forbidden (you|access|the|for)|you are not allowed|unauthori[sz]ed|unauthenticated|not (authori[sz]ed|authenticated|logged in|accessible)
+    - (not have|no|missing|insufficient|lacks?) (\w+ )?(permissions?|access|scopes?|privileges?)|(token|session|credentials?|key|jwt|signature) (\w+ ){0,3}(expired|revoked|missing)|(authentication|login) (failed|required)
+    - invalid|malformed|bad (request|credentials|gateway)|required|must (be|not|have|contain)|too (many|long|large|short|big)|syntax error|unprocessable|unsupported|unrecogni[sz]ed|wrongtype
+    - method not allowed|not (valid|a valid|a directory|implemented|configured)|is a directory|does not match (the )?(format|pattern)|could not convert|is not (defined|of type|one of)|input should|unexpected (keyword|token|end)
+    - violates|constraint failed|duplicate (key|entry)|database is locked|deadlock|(could not|failed to) (parse|decode|obtain|serialize|resolve|connect)|codec cannot|expecting (value|property)
+    - exceeded|exhausted|rate ?limited|throttled|overloaded|(rate|usage|daily|monthly|request) limit (reached|hit|is)|call frequency|slow down|(reached|hit|exceeds) (the|your) (\w+ ){1,3}limit|run out of|credit balance
+    - timed out|^(\w+ )?time ?out$|time ?out of \d+\w*|connection (refused|reset|closed|aborted|lost|attempts)|hang up|disconnected|unreachable|name or service|getaddrinfo|certificate verify|self signed|no healthy upstream
+    - (service|server|api|temporarily) (is )?(\w+ )?unavailable|(server|internal|network|connect|connection|unknown|unexpected) error|try again|went wrong|fetch failed|captcha|bot detection|no space left
+    - ^(\w+ )?(cannot|could not|unable to)|(unable to|could not|cannot) (be )?(authenticate|process|perform|complete|read propert)\w*|has no attribute|out of range|division by zero|is not (a function|subscriptable|iterable|callable)|unsupported operand|no module named
+
+  refusals:
+    - already (exists?|been|taken|in use|registered|\w+ed)|conflict|is locked|modified since|not been read|has changed|no longer (available|valid)|not available|unavailable|sold out|out of stock
+    - denied|declined|refused|expired|revoked|insufficient|not enough|incorrect|suspended|is disabled|not (allowed|permitted|supported|enabled)|blocked by|exceeds|missing|requires
+    - cannot|could not|unable to|failed|failure
 
   reassurances:
-    - ^(ok|done|success|successful|created|updated|deleted|removed|saved|sent|added|uploaded|downloaded|imported|found|fixed|resolved|completed|marked|set|logged|recorded|wrote|noted|note|warning|yes|reminder|scheduled|skipped|skipping|booked|cancell?ed|closed|renamed|moved|cleared|revoked|declined the|posted|processed|checked|retried)( .*)?$
-    - successfully|succeeded|(has|have) been (created|updated|saved|sent|added|recorded|logged|scheduled|submitted|queued|fixed|resolved)
+    - ^(ok|done|success|successful|created|updated|deleted|removed|saved|sent|added|uploaded|downloaded|imported|found|fixed|resolved|completed|marked|set|logged|recorded|wrote|noted|note|warning|yes|reminder|scheduled|skipped|skipping|booked|cancell?ed|closed|renamed|moved|cleared|revoked|declined the|posted|processed|checked|retried|if|when)( .*)?$
+    - (has|have) been (created|updated|saved|sent|added|recorded|logged|scheduled|submitted|queued|fixed|resolved)|(marked|flagged|labell?ed|classified) as|set to
     - (no|0|zero|without) (\w+ )?(errors?|failures?|failed|conflicts?|issues|problems|missing|invalid|expired|results|matches|action)|not (required|expired|exceeded)
-    - \d+ passed|nothing to do|up to date|instead$|using (the )?(default|cached)|falling back|will be|is (now|valid)|^(if|when) \w+
+    - \d+ passed|nothing to do|up to date|will be|is (now|valid)|\d+ (\w+ )?(failed|invalid|expired|missing|declined|denied)$
+
+  outcomes:
+    - successfully|succeeded|^(done|ok|success|finished|completed|uploaded|saved|recovered)( .*)?$|using (the )?(default|cached)|(falling|fell) back
+
+  continuations:
+    - '[^a-z0-9#*]|[\w.\[\]-]+( \S+){0,2}\s*$'
+    - '(?-i:[A-Za-z][\w-]*( [\w-]+){0,3}):(\s|$)'
+    - 'for (more|further) info|please |try |visit |check |make sure|did you mean|more details|see |you (can|may|must|need)|the (above exception|server responded)|curl failed'
+
+  command_arguments: [command, cmd, script, code, source_code, shell_command, command_line]
 
   documents:
     - '^[^:]*(:\\[^:]*)?\.(jsonl?|ndjson|log|html?|xml|txt|out|err|md|snap|golden|http)$'
@@ -72,19 +90,21 @@ signals:
        field_errors, invalid_params, refusal_reason, failure_message, failure_reason, odata.error, Error Message]
     error_code: [error_code, errcode, errno, error_type, __type, faultcode, failure_code, decline_code, exception_type]
     success: [success, ok, succeeded, successful, is_success]
-    status: [status, status_code, http_status, http_status_code, http_code, response_code, result_code, cod, stat, outcome]
-    code: [code, type, name, category, reason_code, sqlstate]
+    status: [status, state, status_code, http_status, http_status_code, http_code, response_code, result_code, cod, stat, outcome]
+    code: [code, type, name, category, reason_code, sqlstate, .tag, tag]
     message:
-      [message, messages, msg, detail, details, title, description, reason, note, information, info, hint, suggestion,
+      [message, messages, msg, detail, details, reason, note, information, info, hint, suggestion,
        status_message, status_text, localized_message, long_message, developer_message, user_message, issue, issues, cause]
+    caption: [title, description]
+    level: [level, log_level, levelname, logger]
     field: [field, fields, param, parameter, loc, path, property, pointer, instance_path, argument, field_name]
     exit_code: [exit_code, return_code, exit_status]
     carrier: [data, result, results, content, output, response, body, text, items, rows, records, hits, structured_content, function_response]
-    verdict: [valid, is_valid, passed, healthy, up, reachable, compiled]
-    record: [id, uuid, sid, number, created, created_at, updated_at, started_at, finished_at, completed_at, level, severity]
+    verdict: [valid, is_valid, passed, healthy, up, reachable, compiled, allowed, exists, available, eligible, done]
+    record: [id, uuid, sid, number, created, created_at, updated_at, started_at, finished_at, completed_at]
     context:
       [url, method, headers, input, value, query, tool, retry_after, retry_after_seconds, retry_after_ms, limit, needed,
-       provided, allowed, allowed_values, expected, received, metadata, parameters, extensions, source]
+       provided, allowed_values, expected, received, metadata, parameters, extensions, source]
     noise:
       [jsonrpc, request_id, trace_id, correlation_id, fbtrace_id, log_id, debug_id, error_id, timestamp, stack, stacktrace,
        stack_trace, traceback, trace, locations, documentation_url, doc_url, more_info, request_log_url, links, kind,

@@ -43,7 +43,8 @@ signals:
     - '\\?[''"`](?P<field>[\w.-]+)\\?[''"`] (is a required|is required|was unexpected|is missing|(parameter|argument|field) is)'
     - '(missing|required|unknown|invalid|unexpected|unrecognized) (required )?(param|parameter|argument|field|property|key)(s|\(s\))?( in input)?(: [''"`]?| [''"`])(?P<field>[a-z_][\w.\[\]-]*\w)'
     - '\b(parameter|param|argument|field|property|variable|value for|value at) [''"`]\$?(?P<field>[a-z_][\w.\[\]-]*)[''"`]'
-    - '\bfield:(?P<field>\w+)|\bparams/(?P<field>\w+)|\bat \["(?P<field>\w+)"|parse parameter (?P<field>\w+)'
+    - 'constraint failed: \w+\.(?P<field>\w+)|\bkey \((?P<field>\w+)\)=|null value in column "(?P<field>\w+)|→ at (?P<field>[\w.\[\]]+)'
+    - '\bfield:(?P<field>\w+)|\b(params|data|body)/(?P<field>\w+) must|\bat \["(?P<field>\w+)"|parse parameter (?P<field>\w+)'
     - '(^|: )(?P<field>[a-z_][\w.]*): (field required|input should|missing required|required\b)'
 
   waits:
@@ -52,5 +53,5 @@ signals:
     - '(retry[ _-]?(after|in|delay)|try again (in|after)|wait( for)?|back ?off( for)?|resets? in|available in|cool ?down( of)?)\W{1,8}((about|approximately|at least|another) )?(?P<wait>\d+:\d\d:\d\d|((\d+(\.\d+)? ?|(a few|an?|one|two|three|five|ten) )(milliseconds?|seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|ms|s|m|h)(,? | and )?)+\b)'
     - '(retry[ _-]?(after|in|delay)|wait|reset[ _-]?(after|in)|backoff)([ _-]?(seconds|secs?|s))?\\*["'']?\s?[:=]\s?[\[\\"'']*(?P<wait>\d{1,7}(\.\d+)?)([^\w:-]|$)'
     - 'retry after (?P<wait>\d{1,7})([^\w:-]|$)|retry_delay \{\s*seconds: (?P<wait>\d+)'
-    - 'rate-?limit-reset[\w-]*\W+(?P<until>1\d{9}|\d{4}-[\d-]+T[\d:.]+Z)\b'
-    - 'rate-?limit-reset[\w-]*\W+(?P<wait>(\d+(\.\d+)?(ms|s|m|h))+|\d{1,6})\b'
+    - '(?s)(\b429\b|remaining[\w-]*\W+0\b|rate limit).*?rate-?limit-reset[\w-]*\W+(?P<until>1\d{9}|\d{4}-[\d-]+T[\d:.]+Z)\b'
+    - '(?s)(\b429\b|remaining[\w-]*\W+0\b|rate limit).*?rate-?limit-reset[\w-]*\W+(?P<wait>(\d+(\.\d+)?(ms|s|m|h))+|\d{1,6})\b'

@@ -1,7 +1,7 @@
 # The tool itself is missing or switched off.
 rules:
   - code: TOOL_NOT_REGISTERED
-    match: {cause: TOOL_UNKNOWN, offered: true}
+    match: {cause: VALIDATION_UNKNOWN_TOOL, offered: true}
     message: This tool is listed, but the application has nothing that runs it.
     retryable: false
     action: report
@@ -11,7 +11,7 @@ rules:
       - {tool: get_rates, result: "Unknown tool: get_rates", tools: {get_rates: {}}}
       - {tool: get_rate, result: "Unknown tool: get_rate", tools: {get_rates: {}}, matches: false}
 
-  - code: TOOL_UNKNOWN
+  - code: VALIDATION_UNKNOWN_TOOL
     match:
       words:
         - unknown tool|no such tool|(unavailable|unregistered) tool|not a valid tool|^unsupported call|tool not found

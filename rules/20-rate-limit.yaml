@@ -8,9 +8,10 @@ rules:
           - (daily|weekly|monthly|annual|usage|plan|spending|trial) (\w+ ){0,3}(limit|cap) (\w+ ){0,4}(exceeded|reached|hit)
           - (exceeded|reached|hit) (\w+ ){0,3}(daily|weekly|monthly|annual|plan) (\w+ ){0,3}(limit|cap|maximum)
           - (limit|quota) (\w+ ){0,8}per (day|month)|total requests limit exceeded
+          - credit balance is too low|credits? limit|(insufficient|not enough|out of|no remaining|no more) (\w+ )?credits|credits? (are |is )?(exhausted|depleted)|billing hard limit
         unless:
-          - text: 'per.?(min|sec)|(retry|try again) in \d+(\.\d+)? ?(m?s|sec|m\d|min)'
-          - words: disk quota|storage quota
+          - text: 'per.?(min|sec)|(retry|try again) in \d'
+          - words: disk quota|storage quota|request too large
           - retryable: true
       - {cause: RATE_LIMIT_THROTTLED, retryable: false}
     message: The quota for this service is used up.
@@ -25,14 +26,14 @@ rules:
 
   - code: RATE_LIMIT_THROTTLED
     match:
-      - status: 429
+      - {status: 429, unless: {words: request too large}}
       - words:
           - rate ?limited|rate ?limit (error|exception)|(rate|request|concurrency) ?limits? (\w+ ){0,4}(exceeded|reached|hit)|rate exceeded
           - (exceeded|reached|hit|exceeds?|secondary|due to) (\w+ ){0,5}rate ?limits?|^(\w+ ){0,2}rate ?limit$
           - too many (\w+ )?(requests|attempts|calls|tries)|throttl(ed|ing)|slow down|call frequency|over query limit|too (fast|quickly|frequently)
           - resource (has been )?exhausted|throughput exceeded|request rate is (too )?large|flood (wait|control)|abuse detection
           - (limit|quota|exceeded|maximum|only) (\w+ ){0,14}per (second|minute|hour)
-        unless: {words: larger than max}
+        unless: {words: larger than max|request too large}
       - {status: 403, text: 'ratelimit-remaining\W+0\b'}
       - {words: 'quota exceeded|exceeded (\w+ ){0,3}quota', guess: true}
     message: The service is limiting how often it can be called.

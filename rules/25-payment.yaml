@@ -2,7 +2,7 @@ rules:
   - code: PAYMENT_DECLINED
     match:
       - words:
-          - (card|payment|charge|transaction|payment method|instrument) (\w+ ){0,3}(declined|refused)|card (error|exception)|do not hono(u)?r|generic decline|declined by (the )?(\w+ )?(bank|issuer)
+          - (card|payment|charge|transaction|payment method|instrument) (\w+ ){0,3}(declined|refused|denied)|declined to process|card (error|exception)|do not hono(u)?r|generic decline|declined by (the )?(\w+ )?(bank|issuer)
           - insufficient funds|not sufficient funds|expired card|card (has |is )?expired|(stolen|lost|pickup|restricted|blocked) card
           - (incorrect|invalid) (cvc|cvv)|(cvc|cvv|security code) (\w+ ){0,2}(declined|incorrect|invalid|failure|failed)|card number is incorrect
           - (card|payment|transaction) (\w+ ){0,3}requires (\w+ )?(authentication|action)|3 ?d ?secure
@@ -23,8 +23,8 @@ rules:
     match:
       - words:
           - payment required|(insufficient|not enough|not have enough|out of|no remaining|no more) (\w+ )?(credits?|balance|funds)
-          - (credit|account) balance is too low|credits? (are |is )?(exhausted|depleted)|(balance|credits?) (is )?insufficient
-          - billing (\w+ ){0,3}(not (been )?(enabled|active)|disabled|required|inactive|hard limit)|enable billing|past due|unpaid invoices?
+          - balance is too low|(balance|credits?) (is )?insufficient
+          - billing (\w+ ){0,3}(not (been )?(enabled|active)|disabled|required|inactive)|enable billing|past due|unpaid invoices?
           - (subscription|trial|plan) (has |is )?(expired|ended|inactive|required)|requires an? (paid|premium|active) (plan|subscription)
       - {status: 402, unless: {words: missing|invalid|already}}
       - {status: 402, guess: true}
@@ -34,5 +34,5 @@ rules:
     next_actions: ["Report what the account needs, and go on with what does not depend on it."]
     do_not: ["Retry, buy anything, or work around the charge.", Report this step as done.]
     examples:
-      - result: "Error: You are out of API credits. Top up to continue."
+      - result: "Error: Billing is not enabled for this project."
       - {result: "Error: order 402 not found", matches: false}

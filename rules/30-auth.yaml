@@ -1,19 +1,4 @@
 rules:
-  - code: AUTH_BOT_WALL
-    match:
-      words:
-        - (re|h)?captcha|just a moment|attention required|checking your browser|enable java script and cookies|pardon our interruption
-        - (verify|confirm|prove|make sure|verifying) (that )?you (are|re) (a human|human|not a (ro)?bot)|are you a (robot|human)|robot check
-        - bot (detection|protection|detected)|unusual traffic|automated (access|requests|queries|traffic)|you have been blocked|error (code )?10(10|20)|(disallowed|blocked) by robots
-    message: The site blocks automated access.
-    retryable: false
-    action: use_another_source
-    next_actions: ["Use another source, and say that this page could not be read."]
-    do_not: ["Retry, or try to get past the check.", Describe the page as if you had read it.]
-    examples:
-      - {result: "<html><head><title>Just a moment...</title></head><body></body></html>", flagged: false}
-      - {result: "<html><head><title>Just a moment in Lisbon</title></head></html>", flagged: false, matches: false}
-
   - code: AUTH_TOKEN_EXPIRED
     match:
       words:
@@ -38,8 +23,8 @@ rules:
           - (api ?key|credentials?|(access|auth|bearer|api|security) token|access key id) (\w+ ){0,5}(invalid|incorrect|missing|not valid|not (set|found|provided|configured)|required|does not exist)
           - (authentication|login|auth) (\w+ )?(failed|failure|required|error|exception)|failed to authenticate|(could not|cannot|unable to) (be )?authenticated?
           - unauthenticated|not (authenticated|authed|logged in|signed in)|requires authentication|(locate|load|find|validate|determine) credentials
-          - (invalid|incorrect|wrong) (username or )?password|signature does not match|invalid client|^(error )?invalid token|noauth|wrongpass|using password (yes|no)|permission denied publickey
-      - {status: 401, unless: {words: 'permissions?|scopes?'}}
+          - (invalid|incorrect|wrong) (user ?name (or |and )?)?password|password not accepted|signature does not match|invalid client|^(error )?invalid token|noauth|wrongpass|using password (yes|no)|permission denied publickey
+      - {status: 401, unless: {words: 'permissions?|scopes?|forbidden|not allowed'}}
       - {words: 'unauthori[sz]ed', unless: [{status: 403}, {words: 'permissions?|scopes?|unauthori[sz]ed (access|operation)'}]}
     message: The service did not accept the tool's credentials.
     reason: They are missing or wrong, and the arguments are not the cause.

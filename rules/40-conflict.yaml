@@ -9,6 +9,7 @@ rules:
     message: That already exists.
     retryable: false
     action: use_existing
+    field: "{error.field}"
     next_actions: ["Look up the existing one and use it, or pick another name if a new one is needed."]
     do_not: ["Create it again, or delete the existing one to make room.", Say that you created it.]
     examples:

@@ -93,7 +93,7 @@ rules:
       - words:
           - too (large|long|big|wide)|too many (tokens|items|ids|results|rows|records|recipients)|larger than max\w*|context (length|window)
           - exceeds? (\w+ ){0,3}(maximum|max|limit of) (\w+ ){0,3}(size|length|tokens|characters|bytes)|(size|length) (limit )?exceed(s|ed)
-        unless: {words: (took|taking|takes|waited) too long}
+        unless: {words: (took|taking|takes|waited) too long|must be (less|greater)}
     message: The request or its result is over a size limit.
     retryable: false
     action: reduce_size
@@ -107,9 +107,9 @@ rules:
   - code: VALIDATION_UNKNOWN_NAME
     match:
       words:
-        - (column|relation|table|function|operator) (\w+ ){0,6}does not exist|no such (column|table|function)|(unknown|undefined|ambiguous) (column|table|function)
-        - invalid (column|object) name|invalid identifier|has no column|cannot query field|unrecogni[sz]ed name|does not exist on type|column (\w+ ){1,3}is ambiguous
-    message: The query names a table, column or field that does not exist.
+        - (column|function|operator) (\w+ ){0,6}(does not exist|not found)|no such (column|function)|(unknown|undefined|ambiguous) (column|function)
+        - invalid column name|invalid identifier|has no column|cannot query field|unrecogni[sz]ed name|does not exist on type|column (\w+ ){1,3}is ambiguous
+    message: The query names a column, field or function that does not exist.
     retryable: false
     action: fix_arguments
     next_actions: ["Use the name that detail suggests, or look up the schema first."]
@@ -151,7 +151,7 @@ rules:
   - code: VALIDATION_UNSUPPORTED
     match:
       - status: [405, 406, 415]
-      - words: method not allowed|unsupported (media|file|content|format|protocol|operation)|codec cannot (de|en)code|unicode decode error|(is|not) a directory|eisdir|enotdir|binary files?
+      - words: method not (allowed|found)|unsupported (media|file|content|format|protocol|operation)|codec cannot (de|en)code|unicode decode error|(is|not) a directory|eisdir|enotdir|binary files?
       - {words: not supported|unsupported|does not support, guess: true}
     message: The tool does not support this operation or this kind of input.
     retryable: false
@@ -168,7 +168,7 @@ rules:
       - {violation: value, cause: *vague}
       - words:
           - validation errors? for|input should|must be (one of|between|at (least|most)|greater|less|positive|in the (future|past)|a valid|before|after)|is not one of|(greater|less) than the m(ax|in)imum
-          - invalid (value|param|parameter|parameters|url|date|email|format|enum|option|literal|input syntax|id|time ?zone|phone)|is not a valid|does not match (the )?(format|pattern)
+          - invalid (value|param|parameter|url|date|email|format|enum|option|literal|input syntax|id|time ?zone|phone)|is not a valid|does not match (the )?(format|pattern)
           - no scheme supplied|check (constraint|violation)|could not convert|does not add up|(date|value) (\w+ ){0,2}out of range|out of range for
         unless: {status: [404, 502, 503, 504]}
     message: An argument has a value that the tool does not accept.
@@ -186,12 +186,13 @@ rules:
     match:
       - error_code: [-32600, -32602, -32700]
         unless: {words: not found}
+      - words: parameter validation failed|wrongtype
       - guess: true
         status: [400, 411, 416, 422]
       - guess: true
         words:
-          - invalid|bad (request|user input|value)|validation|unprocessable|malformed|not valid|illegal argument|failed to parse (function|parameter)|wrongtype
-          - must (be|not|have|contain|match|start|include)|should (be|have|match)|cannot be (used|negative|greater|less|more|in the)|not allowed|out of range
+          - invalid|bad (request|user input|value)|validation|unprocessable|malformed|not valid|illegal argument|failed to parse (function|parameter)|value error
+          - must (be|not|have|contain|match|start|include)|should (be|have|match)|cannot be (set|used|negative|greater|less|more|in the)|not allowed|out of range
         unless: {status: 5xx}
     message: The request was rejected as invalid.
     retryable: false

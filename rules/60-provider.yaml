@@ -94,7 +94,7 @@ rules:
     match:
       - status: [521, 522, 523]
       - words:
-          - connection refused|econnrefused|actively refused|connect (timeout|error|exception|etimedout)|(host|network) (is )?unreachable|e(host|net)unreach|no route to host
+          - connection refused|econnrefused|actively refused|connect (timeout|exception|etimedout)|(^|error |httpx )connect error|(host|network) (is )?unreachable|e(host|net)unreach|no route to host
           - (could not|cannot|unable to|failed to) (connect|reach|establish)|connection attempts failed|not connected|queue pool limit|pool (timeout|exhausted)|too many (connections|clients)
       - words: connection (error|failed|failure)|network (error|request failed)|fetch failed|failed to fetch$|unreachable
         traits: {writes: false}
@@ -130,7 +130,7 @@ rules:
     match:
       - status: [502, 520]
       - words:
-          - connection (was )?(reset|aborted|closed|lost|broken|terminated)|econnreset|socket hang up|broken pipe|epipe|(remote|server) disconnected|bad gateway
+          - upstream connect error|connection (was |unexpectedly )?(reset|aborted|closed|lost|broken|terminated)|econnreset|socket hang up|broken pipe|epipe|(remote|server) disconnected|bad gateway
           - closed (the )?connection|lost connection|server has gone away|incomplete (read|chunked)|empty (reply|response) from|premature close|transport (is )?closed|other side closed
       - {words: connection (error|failed|failure)|network (error|request failed)|fetch failed, guess: true}
     message: The connection broke before an answer came.

@@ -29,6 +29,18 @@ rules:
       - result: "open config/app.toml: no such file or directory"
       - {result: "Error: customer not found", matches: false}
 
+  - code: NOT_FOUND_TABLE
+    match:
+      words: (relation|table|view|collection) (\w+ ){0,3}(does not exist|not found)|no such table|(unknown|undefined) table|not found table|invalid object name
+    message: The database has no table with that name.
+    retryable: false
+    action: look_up
+    next_actions: ["List the tables, and use a name from that list."]
+    do_not: ["Guess more names, or create the table unasked."]
+    examples:
+      - result: "(1146, \"Table 'shop.ordres' doesn't exist\")"
+      - {result: 'column "totl" of relation "orders" does not exist', matches: false}
+
   - code: NOT_FOUND_GONE
     match:
       - status: 410
@@ -47,10 +59,10 @@ rules:
       - status: 404
       - words:
           - not ?found|(does|do) not exist|no such|(could not|cannot|unable to|failed to) (find|locate|be found)|could not resolve to an?|resource missing|no rows
-          - no (\w+ ){1,3}(found|exists?|with (the |that |this )?(id|name))|non ?existent
+          - no (\w+ ){1,3}(found|exists?|with (the |that |this )?(id|name))|non ?existent|cannot (get|post) x$
           - nicht gefunden|introuvable|non trouvée?|no encontrad[oa]|não encontrad[oa]|non trovat[oa]|niet gevonden|no existe|\S*(не найден|不存在|未找到|見つかりません)\S*
         unless: {words: module not found|no module named|class not found}
-      - {words: '^(\w+ error |error )?unknown (\w+ )?\w+', unless: {words: 'unknown (\w+ )?(error|exception|reason|failure)|exception'}, guess: true}
+      - {words: '^(\d+ |\w+ error |error )*unknown (\w+ )?\w+', unless: {words: 'unknown (\w+ )?(error|exception|reason|failure)|exception'}, guess: true}
     message: Nothing was found under that name or id.
     reason: It may be wrong, or not visible to this account.
     retryable: false

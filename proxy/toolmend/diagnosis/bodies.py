@@ -29,8 +29,11 @@ class Shape:
                 role = "noise"
             elif role is None:
                 role = "record" if key.endswith(("_id", "Id", "ID")) else "context" if key in sent else "other"
+            if role in ("message", "caption") and isinstance(value, int | float):
+                role = "other"
             if value is not None:
                 self.values[role].append(value)
+        self.echoes = [value for value in sent.values() if isinstance(value, str) and len(value) > 2][:8]
 
     def __getitem__(self, role: str) -> list[Json]:
         return self.values.get(role, [])
@@ -69,13 +72,15 @@ def judge(body: Json, call: Call, traits: frozenset[str], vocabulary: Vocabulary
     looked_up = "reads" in traits or "polls" in traits
     if codes := [code for code in shape["exit_code"] if isinstance(code, int)]:
         return "command" if codes[0] and not looked_up else "success"
-    if any(isinstance(verdict, bool) for verdict in shape["verdict"]) or True in shape["success"]:
+    if any(isinstance(verdict, bool) for verdict in shape["verdict"]) or (looked_up and shape["level"]):
+        return "success"
+    if any(flag and flag not in ("false", "False") for flag in shape["success"]):
         return "success"
 
     states = {plain_key(state) for state in shape["status"] if isinstance(state, str)}
     if looked_up and _is_record(shape, states, traits, vocabulary):
         return "success"
-    if any(flag is False or flag == "false" for flag in shape["success"]):
+    if any(flag is False or flag in ("false", "False") for flag in shape["success"]):
         return "success" if _is_partial(shape) and not shape["message"] else "failure"
     if bad := states & vocabulary.error_states or states & vocabulary.failed_states:
         return "success" if _was_asked_for(bad, call) else "failure"
@@ -83,10 +88,10 @@ def judge(body: Json, call: Call, traits: frozenset[str], vocabulary: Vocabulary
     errors = [error for error in shape["error"] if _is_error(error, vocabulary, bool(shape["message"]))]
     errors += [code for code in shape["error_code"] if _is_error(code, vocabulary, True)]
     if any(map(is_bad_status, shape["status"] + shape["code"])):
-        explained = errors or shape["message"]
-        if (explained and len(shape["other"]) < 4) or (
-            shape["status"] and not shape["other"] and "polls" not in traits
-        ):
+        has_status = any(map(is_bad_status, shape["status"]))
+        if (errors or shape["message"] or (has_status and shape["caption"])) and len(shape["other"]) < 4:
+            return "failure"
+        if has_status and not shape["other"] and "polls" not in traits:
             return "failure"
     if errors:
         is_batch = any(isinstance(error, list) for error in errors) and _is_partial(shape)
@@ -100,6 +105,11 @@ def is_bad_status(value: Json) -> bool:
     if isinstance(value, str) and len(value) == 3 and value.isdecimal():
         value = int(value)
     return isinstance(value, int) and 400 <= value <= 599
+
+
+def is_complaint_list(value: Json) -> bool:
+    """What stands beside a field's name in `{"email": ["is already taken"]}`."""
+    return isinstance(value, list) and bool(value) and isinstance(value[0], str) and " " in value[0][:200]
 
 
 def _judge_list(items: list[Json], call: Call, traits: frozenset[str], vocabulary: Vocabulary) -> Finding:
@@ -116,16 +126,22 @@ def _judge_list(items: list[Json], call: Call, traits: frozenset[str], vocabular
 
 def _judge_inside(shape: Shape, call: Call, traits: frozenset[str], vocabulary: Vocabulary, depth: int) -> Finding:
     """An object that reports nothing itself may carry a result that does, or be a bare remark."""
-    if shape["message"]:
+    if shape["message"] or (shape["caption"] and shape["code"]):
         if any(
             isinstance(each, list) and _judge_list(each, call, traits, vocabulary) == "failure"
             for each in shape["message"]
         ):
             return "failure"
-        allowance = 2 if shape["code"] else 0
+        allowance = 2 if shape["code"] else 1 if shape["context"] else 0
         has_data = any(map(_has_substance, shape["carrier"])) and not shape["code"]
         if len(shape["other"]) + len(shape["record"]) <= allowance and not has_data:
             return "suspect"
+    elif (
+        "writes" in traits
+        and shape.values
+        and all(is_complaint_list(each) for values in shape.values.values() for each in values)
+    ):
+        return "suspect"
     inside = shape["carrier"] or (shape["other"] if depth == 1 and "writes" in traits else [])  # a GraphQL mutation
     if len(inside) == 1 and len(shape["other"]) <= depth < _DEEPEST and isinstance(inside[0], dict):
         return judge(inside[0], call, traits, vocabulary, depth + 1)
@@ -136,12 +152,15 @@ def _is_record(shape: Shape, states: set[str], traits: frozenset[str], vocabular
     """Whether this is a thing that was looked up, whose troubles are not the call's."""
     identity, extras = len(shape["record"]), len(shape["other"])
     if states & vocabulary.error_states:
+        said = [each[:500] for each in shape["message"] + shape["error"] if isinstance(each, str)]
+        if not extras and any(value in sentence for value in shape.echoes for sentence in said):
+            return False
         return identity + extras >= 3 or ("polls" in traits and identity + extras >= 1 and states == {"error"})
     if states & vocabulary.failed_states:
         return "polls" in traits or identity + extras >= 1
     if any(not state.isdecimal() for state in states) and identity:
         return not any(map(is_bad_status, shape["status"] + shape["code"]))
-    return identity + extras >= 4 or (identity >= 1 and identity + extras >= 3)
+    return identity + extras >= (2 if "quotes" in traits else 4) or (identity >= 1 and identity + extras >= 3)
 
 
 def _was_asked_for(states: set[str], call: Call) -> bool:
@@ -170,4 +189,4 @@ def _is_partial(shape: Shape) -> bool:
 
 
 def _has_substance(value: Json) -> bool:
-    return any(leaf != "" for _, leaf in leaves(value, limit=32))
+    return any(str(leaf)[:6].lower() not in ("", "false") for _, leaf in leaves(value, limit=32))

@@ -7,17 +7,15 @@ after a search has found a sign of trouble.
 from typing import NamedTuple
 
 from toolmend.conversation import Call, Json, Result
-from toolmend.diagnosis import bodies, literals
+from toolmend.diagnosis import bodies, literals, prose
 from toolmend.diagnosis.bodies import Finding
-from toolmend.rules.facts import leaves
 from toolmend.rules.patterns import encode
 from toolmend.rules.vocabulary import Vocabulary
 from toolmend.rules.words import words
 
 _MOST_LAYERS = 6
-_HEAD = 800
-_PAGE_HEAD = 4000
-_LONGEST_REMARK = 400
+_HEAD = 600
+_PAGE_HEAD = 3000
 _LONGEST_NOTE = 1000
 
 
@@ -30,64 +28,78 @@ class Detection(NamedTuple):
 
 
 _PLAIN_SUCCESS = Detection("success", "nothing marks it as a failure")
+_QUOTED = Detection("success", "it is text that the tool read or wrote, not the tool's own error")
+DENIED = Detection("ignored", "a person refused or interrupted the call")
 
 
 def ends(text: str, head: int, tail: int) -> str:
     return text if len(text) <= head + tail else f"{text[:head]}\n{text[-tail:]}"
 
 
+def is_denial(sentence: str, vocabulary: Vocabulary) -> bool:
+    hits = vocabulary.starts.hits(encode(sentence[:_HEAD]))
+    return bool(hits) and vocabulary.start_kinds[min(hits)] == "denial"
+
+
 def detect(result: Result, traits: frozenset[str], vocabulary: Vocabulary) -> Detection:
+    """Peels off one layer at a time. `marked` says why the result is known to be a failure, once it is."""
     call, text = result.call, result.text
     marked = "the client flagged it" if result.flagged else ""
-    is_command = "command" in traits
-    opens_badly = False
+    is_command, kind = "command" in traits, ""
     for _ in range(_MOST_LAYERS):
-        if text[:1].isspace() or text[:1] == "\ufeff":
-            text = text[:_HEAD].lstrip("\ufeff \t\r\n") + text[_HEAD:] if len(text) < 65_536 else text
+        if text[:1] in " \t\r\n\ufeff":
+            text = _dropping(text, len(text[:_HEAD]) - len(text[:_HEAD].lstrip(" \t\r\n\ufeff")))
         head = encode(text[: _PAGE_HEAD if text[:1] == "<" else _HEAD])
         hits = vocabulary.starts.hits(head)
         kind = vocabulary.start_kinds[min(hits)] if hits else ""
         if kind == "denial":
-            return Detection("ignored", "a person refused or interrupted the call")
+            return DENIED
         if is_command and (outcome := _exit_code(text, vocabulary)):
             return outcome
         if kind in ("envelope", "wrapper") and (found := vocabulary.starts.search(min(hits), head)):
-            text = text[len(head[: found.end()].decode(errors="replace")) :]
+            text = _dropping(text, len(head[: found.end()].decode(errors="replace")))
             marked = marked or ("a client's error wrapper is around it" if kind == "wrapper" else "")
             continue
-        opens_badly = bool(kind)
-        if is_command and not _did_not_run(text, vocabulary):
-            return _command_output(text, marked, vocabulary)
         if is_command:
+            if not (text or marked):
+                return _PLAIN_SUCCESS
+            if not _did_not_run(text, vocabulary):
+                return _command_output(text, marked, vocabulary)
             is_command, marked = False, marked or "the command was not run to its end"
 
-        if text[:1] not in ("{", "[", '"') or opens_badly:
+        if kind or text[:1] not in ("{", "[", '"'):
             break
         if not marked and not _may_be_trouble(text, vocabulary):
-            return _PLAIN_SUCCESS if text[:1] != "[" or text[1:2] in '{["\n]' else _remark(text, traits, vocabulary)
+            return _PLAIN_SUCCESS
         body, end = literals.parse(text)
         if body is None or text[end : end + _HEAD].strip():
             break
-        if not marked and _is_document(call, text, traits, vocabulary):
-            return Detection("success", "it is the content of a file that was read")
-        if inner := bodies.contents(body, call, vocabulary):
-            text, marked = inner[0], marked or ("its envelope says that it is an error" if inner[1] else "")
-            continue
-        return _structured(text, body, call, marked, traits, vocabulary)
-    return _prose(text, call, marked, opens_badly, traits, vocabulary)
+        if not marked and prose.is_document(call, text, traits, vocabulary):
+            return _QUOTED
+        if not (inner := bodies.contents(body, call, vocabulary)):
+            return _structured(text, body, call, marked, traits, vocabulary)
+        text, marked = inner[0], marked or ("its envelope says that it is an error" if inner[1] else "")
+
+    if marked or kind:
+        return _text(text, call, marked, traits, vocabulary)
+    if prose.is_complaint(text, traits, vocabulary):
+        return Detection("suspect", "it is only a short message, which complains", text)
+    return _PLAIN_SUCCESS
 
 
-def complains(said: bytes, vocabulary: Vocabulary) -> bool:
-    return bool(vocabulary.complaints.hits(said)) and not vocabulary.reassurances.hits(said)
+def _dropping(text: str, count: int) -> str:
+    """The text without its first characters. A huge one also loses its middle, which nothing reads, to save a copy."""
+    return text[count:] if len(text) < 65_536 else text[count:40_000] + text[-20_000:]
 
 
 def _may_be_trouble(text: str, vocabulary: Vocabulary) -> bool:
-    sample = encode(ends(text, 1200, 300))
-    if vocabulary.trouble.hits(sample):
+    sample = encode(ends(text, _LONGEST_NOTE, 200))
+    hits = vocabulary.trouble.hits(sample)
+    if hits and min(hits) < vocabulary.first_remark:
         return True
-    if len(text) > _LONGEST_NOTE or not (text[0] == '"' or vocabulary.remarks.hits(sample)):
+    if len(text) > _LONGEST_NOTE or not (hits or text[0] == '"'):
         return False
-    return bool(vocabulary.complaints.hits(words(text)))
+    return any(tone != vocabulary.REASSURANCE for tone in vocabulary.tones.hits(words(text))) or "\\" in text
 
 
 def _structured(
@@ -98,45 +110,31 @@ def _structured(
         return Detection("command", "it gives a non-zero exit code", text)
     if marked:
         return Detection("failure", marked, text, body)
-    if finding == "failure" and len(text) > literals.LONGEST_JSON and not text[:16].count('error"'):
-        return Detection("success", "it is too long to be only an error")
-    if finding == "suspect" and "quotes" in traits:
-        finding = "success"
-    why = {"failure": "its JSON has the shape of an error", "suspect": "its JSON is only a message, which complains"}
-    return Detection(finding, why.get(finding, "its JSON holds data, and no error of the call's own"), text, body)
+    if finding == "failure" and (len(text) <= literals.LONGEST_JSON or 'error"' in text[:32]):
+        return Detection("failure", "its JSON has the shape of an error", text, body)
+    if finding == "suspect" and "quotes" not in traits:
+        return Detection("suspect", "its JSON is only a message, which complains", text, body)
+    return Detection("success", "its JSON holds data, and no error of the call's own")
 
 
-def _prose(
-    text: str, call: Call, marked: str, opens_badly: bool, traits: frozenset[str], vocabulary: Vocabulary
-) -> Detection:
-    if not (marked or opens_badly):
-        return _remark(text, traits, vocabulary)
-    if not marked and _is_quotation(call, text, traits, vocabulary):
-        return Detection("success", "it is text that the tool read or wrote, not the tool's own error")
+def _text(text: str, call: Call, marked: str, traits: frozenset[str], vocabulary: Vocabulary) -> Detection:
+    if not marked and prose.is_quotation(call, text, traits, vocabulary):
+        return _QUOTED
     outcome = _exit_code(text, vocabulary)
     if outcome and outcome.finding == "command":
         return outcome
-    if not text.startswith("Traceback") and vocabulary.failed_commands.hits(encode(ends(text, _HEAD, _HEAD))):
-        return Detection("command", "it is the output of a compiler or a test run", text)
+    is_output = vocabulary.failed_commands.hits(encode(ends(text, _HEAD, _HEAD)))
+    if is_output or (prose.runs_a_command(call, vocabulary) and not _did_not_run(text, vocabulary)):
+        return Detection("command", "it is the output of a command that failed", text)
     return Detection("failure", marked or "it starts as errors do", text)
 
 
-def _remark(text: str, traits: frozenset[str], vocabulary: Vocabulary) -> Detection:
-    """A bare sentence, such as an exception's message with nothing around it."""
-    if len(text) > _LONGEST_REMARK or "quotes" in traits:
-        return _PLAIN_SUCCESS
-    first_line, _, rest = text.rstrip().partition("\n")
-    if (rest and ("reads" in traits or rest.count("\n") > 1)) or not vocabulary.complaints.hits(words(first_line)):
-        return _PLAIN_SUCCESS
-    return Detection("suspect", "it is only a short message, which complains", text)
-
-
 def _exit_code(text: str, vocabulary: Vocabulary) -> Detection | None:
-    found = vocabulary.exit_codes.first(encode(ends(text, 400, 300)))
+    found = vocabulary.exit_codes.first(encode(ends(text, 300, 200)))
     if found is None:
         return None
     if found.get("code", "").strip("0"):
-        return Detection("command", f"the command exited with {found['code']}", text)
+        return Detection("command", "it gives a non-zero exit code", text)
     return Detection("success", "the command exited with 0")
 
 
@@ -145,36 +143,6 @@ def _did_not_run(text: str, vocabulary: Vocabulary) -> bool:
 
 
 def _command_output(text: str, marked: str, vocabulary: Vocabulary) -> Detection:
-    if marked or text.startswith("Traceback") or vocabulary.failed_commands.hits(encode(ends(text, 400, 300))):
+    if marked or text.startswith("Traceback") or vocabulary.failed_commands.hits(encode(ends(text, 300, 200))):
         return Detection("command", "it is the output of a command that failed", text)
     return Detection("success", "it is the output of a command")
-
-
-def _is_quotation(call: Call, text: str, traits: frozenset[str], vocabulary: Vocabulary) -> bool:
-    """Whether text that starts like an error is a log, a page or an answer about one."""
-    sample = text[:_PAGE_HEAD].rstrip()
-    lines = [line for line in sample.split("\n") if line.strip()]
-    if "quotes" in traits:
-        if text.startswith("Traceback") or len(lines) == 1:
-            is_whole_file = text.endswith("\n") or text.startswith(("<", "Traceback"))
-            return is_whole_file and _is_document(call, text, traits, vocabulary)
-        return not (len(lines) <= 4 and _mentions_argument(call, sample))
-    if text.startswith(("<", "HTTP/", "Traceback")):
-        return False
-    if len(lines) > 1 and vocabulary.reassurances.hits(words(lines[-1][:40])) and not lines[-1][0].isspace():
-        return True
-    prose = [line for line in lines if line[0].isalnum() or line[0] in "#*"]
-    return "reads" in traits and len(prose) > 6
-
-
-def _is_document(call: Call, text: str, traits: frozenset[str], vocabulary: Vocabulary) -> bool:
-    if "quotes" not in traits:
-        return False
-    names = (value for _, value in leaves(call.arguments, limit=8) if isinstance(value, str))
-    is_named = any(vocabulary.documents.hits(encode(name[-300:])) for name in names)
-    return is_named and not _mentions_argument(call, text[:_PAGE_HEAD] + text[-_HEAD:])
-
-
-def _mentions_argument(call: Call, text: str) -> bool:
-    values = (value for _, value in leaves(call.arguments, limit=8) if isinstance(value, str))
-    return any(3 < len(value) < 500 and ("/" in value or "." in value) and value in text for value in values)

@@ -7,14 +7,17 @@ from functools import lru_cache
 from toolmend.conversation import Call, Result, Stance, Tools
 from toolmend.diagnosis import literals
 from toolmend.diagnosis.advice import Adviser
-from toolmend.diagnosis.detection import Detection, complains, detect
-from toolmend.diagnosis.extraction import extract, fingerprint, searchable
+from toolmend.diagnosis.detection import DENIED, Detection, detect, is_denial
+from toolmend.diagnosis.extraction import blamed_argument, extract, fingerprint, searchable
+from toolmend.diagnosis.prose import complains
 from toolmend.diagnosis.sanitise import Sanitiser
 from toolmend.diagnosis.schema import Violation, check_call
 from toolmend.diagnosis.verdict import COMMAND_FAILED, IGNORED, SUCCESS, UNMATCHED, Diagnosis, Traits
 from toolmend.directive import recognise
 from toolmend.rules.facts import Case, Facts, lookup
 from toolmend.rules.rulebook import Hit, Rulebook, Scope
+
+_TERSE_WORDS = 5
 
 
 @dataclass(slots=True)
@@ -119,13 +122,18 @@ class Diagnoser:
     ) -> Explanation:
         call, vocabulary = result.call, self.rulebook.vocabulary
         facts = extract(result.text, detection.text, detection.body, call, vocabulary)
-        if scope == "suspect" and not complains(facts.words, vocabulary):
+        if any(is_denial(sentence, vocabulary) for sentence in facts.sentences[:2]):
+            return Explanation(IGNORED, DENIED.why, facts)
+        is_remark = scope == "suspect" and detection.body is not None
+        if is_remark and not complains(facts.words, self.rulebook.profile(call.tool).traits, vocabulary):
             return Explanation(SUCCESS, "its message does not complain", facts)
 
         mark = fingerprint(facts.reason, vocabulary)
         check = _SchemaCheck(call, facts, tools)
         case = Case(call, facts, tools, lambda: attempt(mark), check.kind)
         hit = self.rulebook.match(case, scope)
+        if hit and scope == "suspect" and not self._is_convincing(hit, case):
+            hit = None
         if hit is None and scope != "failure":
             return Explanation(SUCCESS, "nothing marks it as a failure, and no rule matches it", facts)
         if hit and hit.entry.rule.then == "ignore":
@@ -152,6 +160,15 @@ class Diagnoser:
             "failure", rule.code, directive, rule.flag, retryable, mark, detail, adviser.fallbacks(), hit.entry.place
         )
         return Explanation(diagnosis, detection.why, facts, hit)
+
+    def _is_convincing(self, hit: Hit, case: Case) -> bool:
+        """A loose word such as "required" makes an unmarked sentence a failure only with more evidence."""
+        while hit.replaces:
+            hit = hit.replaces
+        facts = case.facts
+        if not hit.match.guess or facts.error_code or facts.status or facts.words.count(b" ") < _TERSE_WORDS:
+            return True
+        return bool(blamed_argument(facts, case.call, self.rulebook.vocabulary))
 
 
 class _SchemaCheck:

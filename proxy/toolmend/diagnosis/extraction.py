@@ -31,7 +31,8 @@ def extract(original: str, text: str, body: Json, call: Call, vocabulary: Vocabu
     status = (vocabulary.statuses.first(said) or {}).get("status", "")[:3]
     return Facts(
         reason=reason,
-        words=words(f"{codes} {_own_words(sentences, call)}"),
+        sentences=parts.sentences,
+        words=words(f"{codes} {_own_words(sentences, call)}" if codes or sentences else reason[:_LONGEST_SAID]),
         text=searchable(original) if reason in original[:8192] else searchable(original) + b"\n" + encode(reason),
         status=parts.status or (int(status) if len(status) == 3 and status.isdecimal() else None),
         error_code=next((code for code in parts.codes if code != str(parts.status)), ""),

@@ -1,4 +1,4 @@
-"""Structures inside text: JSON, and what Python's `repr` prints."""
+"""Structures inside text: JSON, and what Python and Node print."""
 
 import ast
 import json
@@ -12,6 +12,7 @@ from toolmend.rules.patterns import encode
 LONGEST_JSON = 32_768
 _LONGEST_REPR = 4096
 _SOURCE = "<tool result>"
+_WORDS = {"true": True, "false": False, "null": None, "undefined": None}
 _DECODER = json.JSONDecoder(strict=False)
 
 # Python's parser warns about odd escapes, which are nobody's business here.
@@ -34,11 +35,12 @@ def parse(text: str, start: int = 0) -> tuple[Json, int]:
 
 
 def python_literal(text: str) -> Json:
+    """Nothing is evaluated. What Node prints for an object happens to parse as Python too."""
     if not 0 < len(text) <= _LONGEST_REPR:
         return None
     try:
-        return _as_json(ast.literal_eval(ast.parse(text, _SOURCE, "eval")))
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError, OverflowError):
+        return _as_json(ast.parse(text, _SOURCE, "eval").body)
+    except (ValueError, SyntaxError, MemoryError, RecursionError):
         return None
 
 
@@ -49,15 +51,20 @@ def _beginning(window: str) -> Json:
         return None
 
 
-def _as_json(value: object) -> Json:
-    if isinstance(value, dict):
-        return {str(key): _as_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_as_json(item) for item in value]
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    if isinstance(value, int) and value.bit_length() > 256:
-        raise ValueError("too long to print")
-    if value is None or isinstance(value, str | int | float):
-        return value
-    raise TypeError("not data")  # a set, among others, would print in another order on another replica
+def _as_json(node: ast.expr | None) -> Json:
+    match node:
+        case ast.Dict(keys, values):
+            return {str(_as_json(key)): _as_json(value) for key, value in zip(keys, values, strict=True)}
+        case ast.List(items) | ast.Tuple(items):
+            return [_as_json(item) for item in items]
+        case ast.Name(name):
+            return _WORDS.get(name, name)
+        case ast.UnaryOp(ast.USub(), ast.Constant(int(number))) if number.bit_length() < 256:
+            return -number
+        case ast.Constant(bytes(data)):
+            return data.decode(errors="replace")
+        case ast.Constant(value) if isinstance(value, str | float) or (isinstance(value, int) and value < 2**256):
+            return value
+        case ast.Call(args=[first, *_]) | ast.Call(keywords=[ast.keyword(value=first), *_]):
+            return _as_json(first)  # Decimal('1.5'), ErrorDetail(string='…')
+    return None

@@ -5,7 +5,7 @@ from itertools import islice
 
 from toolmend.conversation import Json
 from toolmend.diagnosis import literals
-from toolmend.diagnosis.bodies import is_bad_status
+from toolmend.diagnosis.bodies import is_bad_status, is_complaint_list
 from toolmend.rules.facts import leaves
 from toolmend.rules.patterns import PatternSet, encode, regex, without
 from toolmend.rules.vocabulary import Vocabulary
@@ -15,20 +15,23 @@ _DEEPEST_TEXT = 4
 _DEEPEST_BODY = 8
 _MOST_VALUES = 150
 _MOST_SENTENCES = 12
+_LONG_SENTENCE = 350
 _LONGEST_TEXT = 6000
 _LONGEST_PAGE = 131_072
 _TRACEBACK = "Traceback (most recent call last):"
+_TELLING = ("error", "error_code", "message")
 _ADVICE = ("retryable", "action", "constraint", "example")
 
 _PAGE = regex(
-    r"<(?:!doctype html|html[\s>]|\?xml\s|(?:\w+:)?(?:envelope|fault|errors?|errorresponse|head|body|h1|title)[\s>].*</)"
+    r"(?s)<(?:!doctype html|html[\s>]|\?xml\s"
+    r"|(?:\w+:)?(?:envelope|fault|errors?|errorresponse|head|body|h1|title)[\s>].*?</)"
 )
 _MARKUP = regex(
     r"(?s)(?:\s*(?:<script.*?(?:</script>|\z)|<style.*?(?:</style>|\z)|<svg.*?(?:</svg>|\z)|<!--.*?(?:-->|\z)"
     r"|<!\[CDATA\[|\]\]>|<[a-z/!?][^>]*(?:>|\z)))+\s*"
 )
 _REPR = regex(r"""^(?:error: )?[\w.]+\(b?["']""")
-_BODY_START = regex(r"""(?:\[\s*)?\{\s*["']""")
+_BODY_START = regex(r"""(?:\[\s*)?\{\s*(?:["']|\w+: )""")
 _SYNTAX = PatternSet([_PAGE.pattern.decode(), _REPR.pattern.decode(), _BODY_START.pattern.decode()])
 
 
@@ -49,10 +52,11 @@ class Unwrapped:
         self._texts_left = 2 * _MOST_SENTENCES
 
     def reason(self) -> str:
-        said = "; ".join(self.sentences)
-        codes = ", ".join(code for code in self.codes if code not in said)
-        said = f"{codes}: {said}" if codes and said else codes or said
-        extras = ", ".join(self.extras)
+        said = " ".join(each if each[-1] in ".:;!?" else f"{each};" for each in self.sentences).removesuffix(";")
+        codes = [code for code in self.codes if code not in said]
+        if codes and len(said) > _LONG_SENTENCE:  # the end may be cut off
+            said, codes = f"{', '.join(codes)}: {said}", []
+        extras = ", ".join(codes + self.extras)
         return f"{said} ({extras})" if said and extras else said or extras
 
     def add_text(self, text: str, depth: int = 0, label: str = "") -> None:
@@ -67,14 +71,15 @@ class Unwrapped:
         data = encode(_clip(text, longest))
         syntax = _SYNTAX.hits(data) if depth < _DEEPEST_TEXT else ()
         if 1 in syntax and (message := _repr_message(data.decode())):
-            return self.add_text(message, depth + 1, label)
+            self.add_text(message, depth + 1, label)
+            return
         body_at = _offset(_BODY_START.search(data), data) if 2 in syntax else None
         page_at = _offset(_PAGE.search(data), data) if 0 in syntax else None
         if page_at is not None and (body_at is None or page_at < body_at):
             data = encode(text[:page_at] + _page_text(text[page_at : page_at + _LONGEST_PAGE]))
         elif body_at is not None and self._add_embedded(text, body_at, depth):
-            return None
-        return self._add_sentence(data, label)
+            return
+        self._add_sentence(data, label)
 
     def add_body(self, body: Json, depth: int = 0) -> None:
         if self.body is None:
@@ -83,9 +88,11 @@ class Unwrapped:
 
     def _add_sentence(self, data: bytes, label: str = "") -> None:
         sentence = " ".join(without(self._vocabulary.noise, data, limit=40).decode(errors="replace").split())
+        if not sentence.strip("'\"()[]<>{}.,:; "):
+            return
         if label and label not in sentence:
             sentence = f"{label}: {sentence}"
-        if sentence and len(self.sentences) < _MOST_SENTENCES and not any(sentence in each for each in self.sentences):
+        if len(self.sentences) < _MOST_SENTENCES and not any(sentence in each for each in self.sentences):
             self.sentences.append(sentence)
 
     def _add_embedded(self, text: str, start: int, depth: int) -> bool:
@@ -93,23 +100,14 @@ class Unwrapped:
         vocabulary = self._vocabulary
         for _ in range(2):
             rest = encode(text[start : start + _LONGEST_TEXT])
-            if not (vocabulary.trouble.hits(rest) or vocabulary.remarks.hits(rest)):
+            if not vocabulary.trouble.hits(rest):
                 break
             body, end = literals.parse(text, start)
-            first = body[0] if isinstance(body, list) and body else body
-            roles = (
-                {vocabulary.roles.get(plain_key(key)) for key in islice(first, 24)} if isinstance(first, dict) else ()
-            )
-            if any(role in roles for role in ("error", "message", "error_code")) and not text.endswith("=", 0, start):
-                self._add_sentence(
-                    encode(
-                        text[:start].rstrip("b'\"([ \n").rstrip(":-, \n")
-                        if text[start - 1 : start] in "'\""
-                        else text[:start].rstrip(":-,( \n")
-                    )
-                )
+            if self._is_error_body(body) and not text.endswith("=", 0, start):
+                before = text[:start].removesuffix("b'").removesuffix('b"').rstrip("'\"([ \n").rstrip("-, \n")
+                self._add_sentence(encode(before))
                 self.add_body(body, depth + 1)
-                self._add_sentence(encode(_clip(text[end : end + _LONGEST_TEXT], 1000).strip("'\")].,> \n")))
+                self._add_sentence(encode(_clip(text[end : end + _LONGEST_TEXT], 1000).lstrip("'\")].,> \n")))
                 return True
             after = end if body is not None else start + 2
             rest = encode(text[after : after + _LONGEST_TEXT])
@@ -118,6 +116,11 @@ class Unwrapped:
             start = after + offset
         return False
 
+    def _is_error_body(self, body: Json) -> bool:
+        first = body[0] if isinstance(body, list) and body else body
+        keys = islice(first, 24) if isinstance(first, dict) else ()
+        return any(self._vocabulary.roles.get(plain_key(key)) in _TELLING for key in keys)
+
     def _walk(self, node: Json, key: str, role: str, depth: int, level: int, label: str = "") -> None:
         self._values_left -= 1
         if self._values_left < 0 or level > _DEEPEST_BODY or node is None or node == "":
@@ -125,7 +128,7 @@ class Unwrapped:
         if isinstance(node, dict):
             self._walk_object(node, role, depth, level)
         elif isinstance(node, list):
-            if role in ("message", "error", "problem") or any(isinstance(item, dict | list) for item in node[:4]):
+            if role in ("message", "error") or any(isinstance(item, dict | list) for item in node[:4]):
                 for item in node[:_MOST_SENTENCES]:
                     self._walk(item, key, role, depth, level + 1, label)
             elif node:
@@ -137,8 +140,9 @@ class Unwrapped:
         items = [
             (key, value, self._vocabulary.roles.get(plain_key(key), "")) for key, value in islice(node.items(), 40)
         ]
-        label = next(filter(None, (_field_name(value) for _, value, role in items if role == "field")), "")
-        has_message = any(role == "message" for _, _, role in items)
+        names = (_field_name(key, value) for key, value, role in items if role == "field")
+        label = next(filter(None, names), "")
+        has_message = any(role in ("message", "caption") for _, _, role in items)
         self.argument = self.argument or label
         for key, value, role in items:
             if role == "noise" or (key == "id" and "jsonrpc" in node) or (role == "field" and label and has_message):
@@ -147,9 +151,9 @@ class Unwrapped:
                 self.stated.setdefault(role, value)
             elif key.lower() == "headers" and isinstance(value, dict):
                 self._keep_headers([f"{name}: {each}" for name, each in leaves(value)])
-            elif parent == "error" and not has_message and role in ("", "record", "context") and _is_complaint(value):
-                self.argument = self.argument or key  # {"errors": {"email": ["is taken"]}}
-                self._walk(value, key, "problem", depth, level + 1, key[:100])
+            elif role not in _TELLING and not has_message and _is_about_a_field(value, role, parent):
+                self.argument = self.argument or key
+                self._walk(value, key, "message", depth, level + 1, key[:100])
             else:
                 self._walk(value, key, "context" if parent == "context" and not role else role, depth, level + 1, label)
 
@@ -165,7 +169,9 @@ class Unwrapped:
             return
         elif role in ("status", "code", "error_code", "error") and not is_sentence and len(text) < 200:
             self._add_code(text)
-        elif isinstance(value, str) and (role not in ("", "record", "context", "field") or (not role and is_sentence)):
+        elif isinstance(value, str) and (
+            role not in ("", "record", "context", "field", "level", "verdict") or (not role and is_sentence)
+        ):
             self.add_text(text, depth + 1, label if role or not key else key[:100])
         else:
             self._add_extra(key, _clip(text, 300))
@@ -210,6 +216,10 @@ def _without_frames(text: str) -> str:
     before, _, stack = text[:_LONGEST_PAGE].partition(_TRACEBACK)
     if len(text) > _LONGEST_PAGE:
         stack = text[-_LONGEST_PAGE:]
+    if before.rstrip().endswith("Exception Group"):
+        before = before.rstrip().removesuffix("Exception Group").rstrip("+ ")
+        rows = (line.lstrip() for line in stack.split("\n", 400))
+        stack = "\n".join(row.removeprefix("| ") for row in rows if not row.startswith("+"))
     last = _exception_in(stack.rpartition(_TRACEBACK)[2])
     if _TRACEBACK in stack:
         root = _clip(_exception_in(stack.partition(_TRACEBACK)[0]).partition("\n")[0], 300)
@@ -246,8 +256,10 @@ def _page_text(page: str) -> str:
     return html.unescape(_clip(" ".join(texts), 2000).replace("&#0000", "&#"))
 
 
-def _field_name(value: Json) -> str:
+def _field_name(key: str, value: Json) -> str:
     """`["body", "user", 0]`, `/user/0` and `{"pointer": "/user/0"}` all name a field."""
+    if key == "path" and isinstance(value, str) and "/" in value:  # a URL's or a file's
+        return ""
     steps = [str(leaf)[:100] for _, leaf in leaves(value, limit=8) if isinstance(leaf, str | int)]
     if len(steps) > 1 and steps[0] in ("body", "query", "path", "input"):
         steps = steps[1:]
@@ -255,6 +267,8 @@ def _field_name(value: Json) -> str:
     return "" if " " in name else name
 
 
-def _is_complaint(value: Json) -> bool:
-    first = value[0] if isinstance(value, list) and value else value
-    return isinstance(first, str) and (" " in first[:200] or first is not value)
+def _is_about_a_field(value: Json, role: str, parent: str) -> bool:
+    """`{"email": ["is already taken"]}`, or under an error key also `{"email": "is already taken"}`."""
+    if is_complaint_list(value):
+        return parent in _TELLING
+    return parent == "error" and role in ("", "record") and isinstance(value, str) and " " in value[:200]

@@ -1,6 +1,6 @@
 """What rules are matched against."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -13,6 +13,8 @@ class Facts:
 
     reason: str = ""
     """The error for a reader: no wrapper, markup or stack frames."""
+    sentences: Sequence[str] = ()
+    """The reason's parts."""
     words: bytes = b""
     """The reason's sentences and codes as plain words, without URLs, paths or quoted arguments."""
     text: bytes = b""

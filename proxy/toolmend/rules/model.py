@@ -85,7 +85,7 @@ class Example(_Documented):
     """A result for `toolmend rules test` to try."""
 
     tool: str = "some_tool"
-    arguments: JsonValue = {}
+    arguments: JsonValue = Field(default={})
     result: JsonValue
     """Text, or a structure that is sent as JSON."""
     flagged: bool | None = None

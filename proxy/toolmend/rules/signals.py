@@ -1,7 +1,7 @@
 """The format of `signals`: how failures are told from successes, and how they are read."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from pydantic import ConfigDict
 
@@ -28,6 +28,10 @@ class Keys(Strict):
     """Holds an HTTP status, or a word for how things went."""
     code: Names = ()
     message: Names = ()
+    caption: Names = ()
+    """Is a message only beside a status, a code or an error."""
+    level: Names = ()
+    """Marks a log entry."""
     field: Names = ()
     """Names the argument at fault."""
     exit_code: Names = ()
@@ -62,8 +66,16 @@ class Signals(Strict):
     """How a failure starts."""
     complaints: Patterns = ()
     """Words that make a short, unmarked result a failure, provided that a rule matches it."""
+    refusals: Patterns = ()
+    """Words that do the same, except from a tool that reads or polls, where they are an answer."""
     reassurances: Patterns = ()
-    """Words that outweigh a complaint."""
+    """Words that outweigh a complaint or a refusal."""
+    outcomes: Patterns = ()
+    """Words that report success. In the last line, they outweigh an error in the first."""
+    continuations: Patterns = ()
+    """How the further lines of an error start. Text that goes on in other ways is about an error."""
+    command_arguments: Names = ()
+    """Arguments that hold a command line or source code."""
     documents: Patterns = ()
     """An argument that names a file whose content may read like an error."""
     exit_codes: Patterns = ()
@@ -104,4 +116,4 @@ def merge(model: type[Section], sections: Iterable[Section]) -> Section:
     for name in model.model_fields:
         values = [getattr(section, name) for section in sections]
         merged[name] = merge(Keys, values) if name == "keys" else tuple(item for value in values for item in value)
-    return model.model_construct(None, **merged)
+    return cast(Section, model.model_construct(None, **merged))

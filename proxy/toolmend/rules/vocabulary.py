@@ -13,6 +13,9 @@ _SPACE = r"(?:\s|\\+n)*"
 
 
 class Vocabulary:
+    COMPLAINT, REFUSAL, REASSURANCE = range(3)
+    """What `tones` finds."""
+
     def __init__(self, signals: Signals) -> None:
         starts = {
             "denial": signals.denials,
@@ -22,8 +25,11 @@ class Vocabulary:
         }
         self.starts = PatternSet([pattern for patterns in starts.values() for pattern in patterns], anchored=True)
         self.start_kinds = [kind for kind, patterns in starts.items() for _ in patterns]
-        self.complaints = PatternSet([whole_words(either(signals.complaints))])
-        self.reassurances = PatternSet([whole_words(either(signals.reassurances))])
+        tones = (signals.complaints, signals.refusals, signals.reassurances + signals.outcomes)
+        self.tones = PatternSet([whole_words(either(patterns)) for patterns in tones])
+        self.outcomes = PatternSet([whole_words(either(signals.outcomes))])
+        self.continuations = PatternSet(signals.continuations, anchored=True)
+        self.command_arguments = frozenset(map(plain_key, signals.command_arguments))
         self.documents = PatternSet(signals.documents)
         self.exit_codes = PatternSet(signals.exit_codes)
         self.failed_commands = PatternSet(signals.failed_commands)
@@ -43,23 +49,21 @@ class Vocabulary:
         self.roles: dict[str, str] = {plain_key(name): role for role, names in signals.keys for name in names}
 
         keys = signals.keys
-        self.trouble = PatternSet(
-            [
-                _pair(keys.error + keys.error_code, rf"""(?:{_QUOTE}[^"'\\]|[\[{{]{_SPACE}[^\]}}\s]|t|-?[1-9])"""),
-                _pair(keys.success, f"(?:{_QUOTE})?f"),
-                _pair(keys.exit_code, "-?[1-9]"),
-                _pair(keys.status + keys.code, rf"(?:{_QUOTE})?[45]\d\d\b"),
-                _pair(keys.status, _QUOTE + _names(signals.error_states + signals.failed_states) + _QUOTE),
-                _pair(keys.carrier, rf"{_QUOTE}\w*(?:error|exception|traceback|failed)"),
-                *(
-                    rf"^\[\s*\{{\s*{_QUOTE}{_names(shape)}{_QUOTE}(?s:.*){_pair(keys.message)}"
-                    for shape in signals.issue_shapes
-                ),
-            ]
-        )
+        alarms = [
+            _pair(keys.error + keys.error_code, rf"""{_QUOTE}[^"'\\]|[\[{{]{_SPACE}[^\]}}\s]|t|-?[1-9]"""),
+            _pair(keys.success, f"(?:{_QUOTE})?f"),
+            _pair(keys.exit_code, "-?[1-9]"),
+            _pair(keys.status + keys.code, rf"(?:{_QUOTE})?[45]\d\d\b"),
+            _pair(keys.status, _QUOTE + _names(signals.error_states + signals.failed_states) + _QUOTE),
+            _pair(keys.carrier, rf"{_QUOTE}\w*(?:error|exception|traceback|failed)"),
+            rf"^\[\s*\{{\s*{_QUOTE}{_names(key for shape in signals.issue_shapes for key in shape)}{_QUOTE}"
+            + rf"[^}}]*{_pair(keys.message)}",
+        ]
+        remarks = [_pair(keys.message + keys.caption), _pair(keys.carrier, _QUOTE), r"""^\{\s*"\w+":\s*\["\w+ """]
+        self.trouble = PatternSet(alarms + remarks)
         """Finds, without parsing, whether a JSON text could be a failure."""
-        self.remarks = PatternSet([_pair(keys.message), _pair(keys.carrier, _QUOTE)])
-        """Finds whether a JSON text holds a sentence."""
+        self.first_remark = len(alarms)
+        """From this index on, `trouble` has found only that the text holds a sentence."""
 
 
 def _names(names: Iterable[str]) -> str:
@@ -67,4 +71,4 @@ def _names(names: Iterable[str]) -> str:
 
 
 def _pair(keys: Iterable[str], value: str = "") -> str:
-    return rf"""["']{_names(keys)}{_QUOTE}\s*:\s*{value}"""
+    return rf"""(?:["']{_names(keys)}{_QUOTE}|[{{,]\s*{_names(keys)})\s*:\s*(?:{value})"""

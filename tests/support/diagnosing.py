@@ -1,0 +1,26 @@
+"""Diagnosis without a proxy around it."""
+
+import json
+from functools import cache
+
+from toolmend.conversation import Call, Result
+from toolmend.diagnosis.diagnoser import Diagnoser
+from toolmend.diagnosis.sanitise import Sanitiser
+from toolmend.rules.loading import load_rules
+
+
+@cache
+def builtin():
+    return Diagnoser(load_rules(), Sanitiser())
+
+
+def with_rules(folder, content):
+    """A diagnoser with one rule file, given as YAML text or as data."""
+    path = folder / "rules.yaml"
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+    return Diagnoser(load_rules([path]), Sanitiser())
+
+
+def diagnose(text, tool="get_thing", arguments=None, *, flagged=True, tools=None, attempt=1, using=None, **options):
+    result = Result(Call(tool, arguments), text if isinstance(text, str) else json.dumps(text), flagged)
+    return (using or builtin()).diagnose(result, tools or {}, attempt=lambda _: attempt, **options)
