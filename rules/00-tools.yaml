@@ -27,7 +27,7 @@ tools:
       - "{,*_}{read,view,cat,open,get,show,load,fetch}_{,*_}{file,files,file_contents,file_content,blob,source,notebook}"
       - "{,*_}{str_replace_editor,str_replace_based_edit_tool,text_editor}"
       - "{,*_}{log,logs,history,transcript,diagnostics,problems,clipboard,errors,stacktrace,traceback}"
-      - "{,*_}{summarize,summarise,translate,transcribe,ocr,paraphrase,rewrite,proofread,classify,validate,explain}{,_*}"
+      - "{,*_}{translate,transcribe,ocr,paraphrase,rewrite,proofread,classify,validate,explain}{,_*}"
       - "{,*_}{knowledge,kb,memory,memories,log}{,_*}"
       - "{is,has,can,simulate,verify}_*"
       - "*_exists"

@@ -48,7 +48,7 @@
 - [get_doc, AUTH_BAD_CREDENTIALS, "rpc error: code = Unauthenticated desc = token rejected"]
 - [get_doc, VALIDATION_REJECTED, "google.api_core.exceptions.InvalidArgument: 400 Request contains an invalid argument."]
 - [get_secret, AUTH_TOKEN_EXPIRED, "An error occurred (ExpiredToken) when calling the GetSecretValue operation: The security token included in the request is expired"]
-- [describe_table, NOT_FOUND_RESOURCE, "An error occurred (ResourceNotFoundException) when calling the DescribeTable operation: Requested resource not found"]
+- [describe_table, NOT_FOUND_TABLE, "An error occurred (ResourceNotFoundException) when calling the DescribeTable operation: Requested resource not found"]
 - [scan_table, RATE_LIMIT_THROTTLED, '{"__type":"com.amazonaws.dynamodb.v20120810#ProvisionedThroughputExceededException","message":"The level of configured provisioned throughput for the table was exceeded."}']
 - [delete_bucket, CONFLICT_PRECONDITION, "An error occurred (BucketNotEmpty) when calling the DeleteBucket operation: The bucket you tried to delete is not empty"]
 - [get_blob_info, AUTH_PERMISSION_DENIED, '<?xml version="1.0" encoding="utf-8"?><Error><Code>AuthorizationPermissionMismatch</Code><Message>This request is not authorized to perform this operation using this permission.</Message></Error>']

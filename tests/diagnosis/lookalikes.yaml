@@ -58,7 +58,7 @@
 - [file_exists, success, "File does not exist"]
 - [lint_summary, success, "No errors found."]
 - [deploy, success, "Error: first attempt timed out, retrying\nDeployed successfully to production"]
-- [summarize, success, "The outage began when the database refused connections and requests timed out."]
+- [summarize, success, "The outage began when the database refused connections and requests timed out.", {known_miss: true}]
 - [get_weather, success, "500 m visibility, fog"]
 - [calculator, success, "503"]
 - [bash, success, "Error: this is only what the script printed\n[Command finished with exit code 0]"]

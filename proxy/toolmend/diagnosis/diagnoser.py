@@ -10,11 +10,11 @@ from toolmend.diagnosis.advice import Adviser
 from toolmend.diagnosis.detection import DENIED, Detection, detect, is_denial
 from toolmend.diagnosis.extraction import blamed_argument, extract, fingerprint, searchable
 from toolmend.diagnosis.prose import complains
-from toolmend.diagnosis.sanitise import Sanitiser
+from toolmend.diagnosis.sanitise import REDACTED, Sanitiser
 from toolmend.diagnosis.schema import Violation, check_call
 from toolmend.diagnosis.verdict import COMMAND_FAILED, IGNORED, SUCCESS, UNMATCHED, Diagnosis, Traits
 from toolmend.directive import recognise
-from toolmend.rules.facts import Case, Facts, lookup
+from toolmend.rules.facts import Case, Facts, leaves, lookup
 from toolmend.rules.rulebook import Hit, Rulebook, Scope
 
 _TERSE_WORDS = 5
@@ -108,7 +108,7 @@ class Diagnoser:
             if explanation.hit:
                 return explanation
         mark = fingerprint(result.text, self.rulebook.vocabulary)
-        detail = self.sanitiser.text(detection.text)
+        detail = self._detail(detection.text[:8192], result.call)
         return Explanation(Diagnosis("command", COMMAND_FAILED, fingerprint=mark, detail=detail), detection.why)
 
     def _apply(
@@ -140,7 +140,7 @@ class Diagnoser:
             return Explanation(IGNORED, f"the rule {hit.entry.rule.code} says to ignore it", facts, hit)
 
         stated = facts.stated.get("retryable")
-        detail = self.sanitiser.text(facts.reason)
+        detail = self._detail(facts.reason, call)
         left = Diagnosis("failure", UNMATCHED, retryable=stated is True, fingerprint=mark, detail=detail)
         if hit is None:
             return Explanation(left, detection.why, facts)
@@ -160,6 +160,14 @@ class Diagnoser:
             "failure", rule.code, directive, rule.flag, retryable, mark, detail, adviser.fallbacks(), hit.entry.place
         )
         return Explanation(diagnosis, detection.why, facts, hit)
+
+    def _detail(self, reason: str, call: Call) -> str:
+        """An error may repeat a secret argument with nothing beside it to show what it is."""
+        for name, value in leaves(call.arguments, limit=24):
+            is_repeated = isinstance(value, str) and len(value) > 3 and value in reason
+            if is_repeated and self.sanitiser.value("word", name) == REDACTED:
+                reason = reason.replace(value, REDACTED)
+        return self.sanitiser.text(reason)
 
     def _is_convincing(self, hit: Hit, case: Case) -> bool:
         """A loose word such as "required" makes an unmarked sentence a failure only with more evidence."""

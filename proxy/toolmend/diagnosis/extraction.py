@@ -45,7 +45,7 @@ def extract(original: str, text: str, body: Json, call: Call, vocabulary: Vocabu
 
 
 def fingerprint(text: str, vocabulary: Vocabulary) -> str:
-    steady = without(vocabulary.volatile, encode(ends(text, 1500, 1500)), b"#")
+    steady = without(vocabulary.volatile, encode(ends(text, 1000, 1000)), b"#")
     return b" ".join(steady.split()).decode(errors="replace")
 
 

@@ -39,7 +39,7 @@ def is_complaint(text: str, traits: frozenset[str], vocabulary: Vocabulary) -> b
 
 def is_quotation(call: Call, text: str, traits: frozenset[str], vocabulary: Vocabulary) -> bool:
     """Whether text that starts like an error is a log, a page, or an answer about an error."""
-    first, *rest = [line for line in text[:_SAMPLE].split("\n") if line.strip()][:40] or [""]
+    rest = [line for line in text[:_SAMPLE].split("\n") if line.strip()][1:40]
     if any(text.startswith(value) for value in _strings(call)):
         return "writes" not in traits
     is_whole = text.startswith(("<", "HTTP/", "Traceback"))

@@ -16,6 +16,7 @@ _DEEPEST_BODY = 8
 _MOST_VALUES = 150
 _MOST_SENTENCES = 12
 _LONG_SENTENCE = 350
+_LONGEST_SECRET = 1000
 _LONGEST_TEXT = 6000
 _LONGEST_PAGE = 131_072
 _TRACEBACK = "Traceback (most recent call last):"
@@ -204,7 +205,8 @@ def _clip(text: str, length: int) -> str:
     if len(text) <= length:
         return text
     kept = text[:length]
-    return kept[: max(kept.rfind(" "), kept.rfind("\n"))] if " " in kept or "\n" in kept else kept
+    gap = max(kept.rfind(" "), kept.rfind("\n"))
+    return kept[:gap] if gap > max(0, length - _LONGEST_SECRET) else kept
 
 
 def _offset(found: Json, data: bytes) -> int | None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from toolmend import notices
+from toolmend.rules.model import RuleFile
 from toolmend.rules.rulebook import Rulebook
 
 _PUBLISHED = (
@@ -33,3 +34,46 @@ def catalogue(rulebook: Rulebook) -> dict[str, Any]:
         advice = {"next_actions": list(notice.next_actions), "do_not": list(notice.do_not)}
         errors.append({"code": notice.code, "message": notice.message, **advice, "builtin": True, "rewrites": True})
     return {"errors": errors}
+
+
+def markdown(rulebook: Rulebook) -> str:
+    lines = [
+        "# Error codes",
+        "",
+        "Written by `toolmend rules export --format markdown`. The admin port serves the same list as `/errors.json`.",
+        "`UNMATCHED` and `COMMAND_FAILED` appear only in metrics and logs: those results are left as they are.",
+    ]
+    category = ""
+    for error in sorted(catalogue(rulebook)["errors"], key=lambda error: (_category(error), error["code"])):
+        if category != (category := _category(error)):
+            lines += ["", f"## {category}"]
+        lines += ["", f"### {error['code']}", "", f"{error['message']} {error.get('reason', '')}".strip(), ""]
+        lines += _advice(error) if error["rewrites"] else ["- Counted, and left as it is."]
+    return "\n".join(lines) + "\n"
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **RuleFile.model_json_schema()}
+
+
+def _category(error: dict[str, Any]) -> str:
+    if not error["builtin"]:
+        return "Custom"
+    first, second, *_ = error["code"].split("_")
+    return f"{first} {second}".capitalize() if first in ("RATE", "NOT") else str(first).capitalize()
+
+
+def _advice(error: dict[str, Any]) -> list[str]:
+    retryable = {True: "yes", False: "no", None: ""}[error.get("retryable")]
+    if "retry_after_seconds" in error:
+        retryable += f", after {error['retry_after_seconds']:g} s unless the error states a wait"
+    rows = {
+        "Retryable": retryable.lstrip(", "),
+        "Action": f"`{error['action']}`" if "action" in error else "",
+        "Next": " ".join(error["next_actions"]),
+        "Next, if autonomous": " ".join(error.get("autonomous", {}).get("next_actions", ())),
+        "Do not": " ".join(error["do_not"]),
+        "Fallbacks": ", ".join(error.get("fallbacks", ())),
+        "More": error.get("docs_url"),
+    }
+    return [f"- {name}: {value}" for name, value in rows.items() if value]

@@ -1,0 +1,103 @@
+"""`toolmend rules check`, `test` and `export`."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from toolmend.cli import options
+
+if TYPE_CHECKING:
+    from toolmend.diagnosis.diagnoser import Diagnoser
+    from toolmend.rules.rulebook import Entry
+
+rules_app = typer.Typer(help="Check, test and export rules.", no_args_is_help=True)
+
+Paths = Annotated[
+    list[Path] | None,
+    typer.Argument(help="Rule files, or folders of them. With none here or in the settings, the built-in rules."),
+]
+
+
+class Format(StrEnum):
+    JSON = "json"
+    MARKDOWN = "markdown"
+    SCHEMA = "schema"
+
+
+@rules_app.command()
+def check(
+    paths: Paths = None,
+    rules: options.Rules = None,
+    config: options.Config = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+) -> None:
+    """Load rules as the proxy does, run their examples, and find rules that are shadowed or incomplete."""
+    from toolmend.diagnosis.rule_checks import failed_examples
+    from toolmend.rules import lint
+
+    diagnoser, entries = _load(paths, rules, config)
+    errors = [*lint.errors(diagnoser.rulebook, entries), *failed_examples(diagnoser, entries)]
+    warnings = list(lint.warnings(entries))
+    labelled = [*(("error", each) for each in errors), *(("warning", each) for each in warnings)]
+    for label, problem in sorted(labelled, key=lambda each: (each[1].source, each[1].line)):
+        print(f"{problem.source}:{problem.line}: {label}: {problem.message}")
+    print(f"{_count(len(entries), 'rule')}, {_count(len(errors), 'error')}, {_count(len(warnings), 'warning')}")
+    raise typer.Exit(1 if errors or (strict and warnings) else 0)
+
+
+@rules_app.command()
+def test(paths: Paths = None, rules: options.Rules = None, config: options.Config = None) -> None:
+    """Run each rule's examples."""
+    from toolmend.diagnosis.rule_checks import failed_examples
+
+    diagnoser, entries = _load(paths, rules, config)
+    failures = list(failed_examples(diagnoser, entries))
+    for failure in failures:
+        print(failure)
+    examples = sum(len(entry.rule.examples) for entry in entries)
+    print(f"{_count(examples, 'example')} of {_count(len(entries), 'rule')}, {_count(len(failures), 'failure')}")
+    raise typer.Exit(1 if failures else 0)
+
+
+@rules_app.command()
+def export(
+    paths: Paths = None,
+    rules: options.Rules = None,
+    config: options.Config = None,
+    format: Annotated[
+        Format, typer.Option(help="errors.json, a page, or the JSON Schema of rule files.")
+    ] = Format.JSON,
+    output: Annotated[
+        typer.FileTextWrite,
+        typer.Option("--output", "-o", encoding="utf-8", help="A file to write.", show_default=False),
+    ] = "-",  # type: ignore[assignment]
+) -> None:
+    """Write the catalogue of codes, as served at /errors.json."""
+    from toolmend.rules.catalogue import catalogue, json_schema, markdown
+
+    rulebook = _load(paths, rules, config)[0].rulebook
+    if format is Format.MARKDOWN:
+        output.write(markdown(rulebook))
+    else:
+        content = json_schema() if format is Format.SCHEMA else catalogue(rulebook)
+        output.write(json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+def _load(paths: list[Path] | None, rules: list[Path] | None, config: Path | None) -> "tuple[Diagnoser, list[Entry]]":
+    """The diagnoser, and the rules that the command is about."""
+    from toolmend.config import load_settings
+    from toolmend.diagnosis.diagnoser import Diagnoser
+    from toolmend.diagnosis.sanitise import Sanitiser
+    from toolmend.rules.loading import load_rules
+
+    settings = load_settings(config, rules=[*(paths or ()), *(rules or ())] or None)
+    rulebook = load_rules(settings.rules)
+    entries = [entry for entry in rulebook.entries if not (entry.builtin and settings.rules)]
+    return Diagnoser(rulebook, Sanitiser(settings.sanitise)), entries
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
