@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from toolmend.cli.contract import contract
+from toolmend.cli.explain import explain
+from toolmend.cli.rules import rules_app
 from toolmend.cli.serve import serve
 from toolmend.yamlfile import ConfigError
 
@@ -17,6 +19,8 @@ app = typer.Typer(
 )
 app.command()(serve)
 app.command()(contract)
+app.command()(explain)
+app.add_typer(rules_app, name="rules")
 
 
 def _show_version(asked: bool) -> None:
