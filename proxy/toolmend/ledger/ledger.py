@@ -59,8 +59,9 @@ class Ledger:
 
     async def put(self, write: Write) -> bytes | None:
         """Gives the value that was there before, which stays unless the write replaces it."""
+        remembered = self._recent.get(write.key)
         answers = await self._write([write])
-        before = (answers and answers[0]) or self._recent.get(write.key)
+        before = self._recent.get(write.key) if answers is None else answers[0] or remembered
         if answers is None and (write.replace or before is None):
             self._postpone(write)
         self._remember(write.key, write.value if write.replace or before is None else before)
