@@ -6,8 +6,11 @@ from typing import Annotated
 import typer
 
 from toolmend.cli.contract import contract
+from toolmend.cli.demo import demo
 from toolmend.cli.explain import explain
 from toolmend.cli.rules import rules_app
+from toolmend.cli.replay import replay
+from toolmend.cli.run import run
 from toolmend.cli.serve import serve
 from toolmend.yamlfile import ConfigError
 
@@ -18,7 +21,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(serve)
+app.command(context_settings={"allow_interspersed_args": False})(run)
 app.command()(contract)
+app.command()(demo)
+app.command()(replay)
 app.command()(explain)
 app.add_typer(rules_app, name="rules")
 

@@ -1,0 +1,60 @@
+"""What the proxy has to say, kept until the command has let go of the terminal."""
+
+import logging
+from collections import Counter, deque
+
+from toolmend.diagnosis.sanitise import Sanitiser
+from toolmend.engine import Events
+from toolmend.server import reporting
+from toolmend.server.logs import configure_logging
+from toolmend.settings import Log
+
+_MOST_ROWS = 10
+_MOST_WARNINGS = 5
+
+
+class Summary(logging.Handler):
+    def __init__(self, sanitiser: Sanitiser) -> None:
+        super().__init__(logging.WARNING)
+        self._sanitiser = sanitiser
+        self._results = self._failures = self._warned = 0
+        self._rows: Counter[tuple[str, str, str]] = Counter()
+        self._warnings: deque[str] = deque(maxlen=_MOST_WARNINGS)
+
+    def take_over_logging(self) -> None:
+        configure_logging(Log(level="warning", format="text"))
+        root = logging.getLogger()
+        self.setFormatter(root.handlers[0].formatter)
+        root.handlers = [self]
+        logging.captureWarnings(True)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (record.name, record.levelno) != (reporting.log.name, logging.WARNING):  # a stop has a row of its own
+            self._warned += 1
+            self._warnings.append(self.format(record))
+
+    def count(self, events: Events) -> None:
+        self._results += len(events.findings)
+        for finding in events.findings:
+            if finding.outcome.failed:
+                self._failures += 1
+                mended = finding.edit and finding.edit.replacement
+                action = "left as it was" if not mended else "would be mended" if events.raw else "mended"
+                self._rows[action, finding.outcome.code, finding.outcome.tool] += 1
+        if stop := events.stop:
+            self._rows["would be stopped" if events.raw else "stopped", f"loop ({stop.kind})", stop.tool] += 1
+
+    def lines(self) -> list[str]:
+        mended = sum(count for (action, _, _), count in self._rows.items() if action == "mended")
+        results = f"{self._results} tool result{'' if self._results == 1 else 's'}"
+        totals = f"{results}, {self._failures} failed, {mended} mended" if self._results else "no new tool results"
+        lines = [f"toolmend: {totals}"]
+        rows = self._rows.most_common(_MOST_ROWS)
+        width = max((len(code) for (_, code, _), _ in rows), default=0)
+        for (action, code, tool), count in rows:
+            lines.append(f"{count:>5}  {code:<{width}}  {self._sanitiser.text(tool) or '(unknown tool)'}: {action}")
+        if len(self._rows) > len(rows):
+            lines.append(f"       and {len(self._rows) - len(rows)} rarer kinds")
+        if self._warned > len(self._warnings):
+            lines.append(f"toolmend: the last {len(self._warnings)} of {self._warned} warnings:")
+        return [*lines, *(f"toolmend: {warning}" for warning in self._warnings)]
