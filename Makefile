@@ -29,3 +29,7 @@ $(BIN)/pip:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	touch $@ .venv/.run
+
+.PHONY: demo
+demo: .venv/.run  ## Play the 47-retry story, without and with toolmend
+	$(BIN)/toolmend demo

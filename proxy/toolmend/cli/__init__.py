@@ -8,8 +8,8 @@ import typer
 from toolmend.cli.contract import contract
 from toolmend.cli.demo import demo
 from toolmend.cli.explain import explain
-from toolmend.cli.rules import rules_app
 from toolmend.cli.replay import replay
+from toolmend.cli.rules import rules_app
 from toolmend.cli.run import run
 from toolmend.cli.serve import serve
 from toolmend.yamlfile import ConfigError

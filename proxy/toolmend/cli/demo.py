@@ -1,0 +1,13 @@
+"""`toolmend demo`."""
+
+
+def demo() -> None:
+    """Watch a scripted agent retry 47 times, then the same through toolmend. Needs no key and no network."""
+    import asyncio
+
+    from rich.console import Console
+
+    from toolmend.demo.story import play
+    from toolmend.demo.terminal import show
+
+    show(asyncio.run(play()), Console())

@@ -1,0 +1,1 @@
+"""Runs recorded requests through the engine, offline and in constant memory."""

@@ -1,0 +1,159 @@
+"""Splits a log into JSON values: one to a line, pretty-printed, or in an array. Damage costs only its own record."""
+
+import codecs
+import gzip
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from io import BufferedReader
+from typing import NamedTuple
+
+from toolmend.conversation import Json
+
+_CHUNK = 1 << 20
+_GLANCE = 4096
+_SEPARATORS = re.compile(r"[\s,]*")
+_ARRAY = re.compile(r"\[(?=\s*[{\]]|[ \t\r]*\n)")  # and not a line such as "[INFO] started"
+_PRETTY = re.compile(r"\{\s*\n([ \t]+)(?=[^\s{])")
+_BLANK = re.compile(r"[ \t\r]*\n")
+_CLOSING = re.compile(r"[ \t]*\}")
+_decode = json.JSONDecoder().raw_decode
+
+
+class Record(NamedTuple):
+    line: int
+    value: Json
+
+
+class Damage(NamedTuple):
+    line: int
+    cause: str
+
+
+def read_records(file: BufferedReader, megabytes: float) -> Iterator[Record | Damage]:
+    """Holds one record at a time, and refuses one of more than `megabytes`."""
+    window, in_array = _Window(_text(file)), False
+    while window.skip_separators():
+        line = window.line
+        if not in_array and window.skip(_ARRAY):
+            in_array = True
+        elif in_array and window.starts_with("]"):
+            window.advance(window.position + 1)
+            in_array = False
+        elif not (in_array or window.starts_with("{")):
+            window.skip_line()
+            yield Damage(line, "not a JSON object")
+        else:
+            try:
+                yield Record(line, _take_value(window, megabytes))
+            except ValueError as error:
+                _skip_record(window)
+                yield Damage(line, str(error))
+    if window.failure:
+        yield Damage(window.line, f"the rest of the file cannot be read: {window.failure}")
+
+
+def _text(file: BufferedReader) -> Iterator[str]:
+    """In small pieces, so that everything before a break in a gzip file arrives."""
+    stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+    encoding = json.detect_encoding(stream.peek(4)[:4])
+    yield from codecs.iterdecode(iter(stream.read1, b""), encoding, errors="replace")
+
+
+def _take_value(window: "_Window", megabytes: float) -> Json:
+    limit = int(megabytes * 2**20)
+    while True:
+        try:
+            value, end = _decode(window.text, window.position)
+            break
+        except json.JSONDecodeError as error:
+            # No token spans lines, so more text can mend only a fault on the last one.
+            fault_is_final = window.text.find("\n", error.pos) >= 0
+            lines = window.text.count("\n", window.position, error.pos)
+            place = f" on line {window.line + lines}" if lines and window.matches(_PRETTY) else ""
+            cause = f"not valid JSON{place}: {error.msg.removesuffix(' at').removesuffix(' starting')}"
+        except RecursionError:
+            raise ValueError("nested too deeply") from None
+        except ValueError:
+            raise ValueError("holds a number with too many digits") from None
+        if not fault_is_final and window.ahead > limit:
+            end = len(window.text)
+            break
+        if fault_is_final or not window.extend(min(window.ahead, limit - window.ahead)):
+            raise ValueError(cause)
+    if end - window.position > limit:
+        raise ValueError(f"larger than {megabytes:g} MB (limits.body_megabytes)")
+    window.advance(end)
+    return value
+
+
+def _skip_record(window: "_Window") -> None:
+    """One line, or all the lines of a pretty-printed object."""
+    pretty = window.matches(_PRETTY)
+    window.skip_line()
+    if pretty:
+        while window.starts_with(pretty[1]) or window.matches(_BLANK):
+            window.skip_line()
+        window.skip(_CLOSING)
+
+
+class _Window:
+    """The part of a long text that is in memory, and a position in it."""
+
+    def __init__(self, pieces: Iterator[str]) -> None:
+        self._pieces = pieces
+        self.text, self.position, self.line = "", 0, 1
+        self.failure = ""
+
+    @property
+    def ahead(self) -> int:
+        return len(self.text) - self.position
+
+    def extend(self, wanted: int = 0) -> bool:
+        """False at the end of the text."""
+        pieces, size = [], 0
+        try:
+            for piece in self._pieces:
+                pieces.append(piece)
+                size += len(piece)
+                if size >= max(wanted, _CHUNK):
+                    break
+        except (OSError, EOFError, zlib.error) as error:
+            self.failure = str(error)
+        if pieces:
+            self.text, self.position = "".join([self.text[self.position :], *pieces]), 0
+        return bool(pieces)
+
+    def advance(self, position: int) -> None:
+        self.line += self.text.count("\n", self.position, position)
+        self.position = position
+        if position > _CHUNK:  # a JSON error takes time in proportion to the text before it
+            self.text, self.position = self.text[position:], 0
+        if self.ahead < _GLANCE:
+            self.extend()
+
+    def starts_with(self, prefix: str) -> bool:
+        return self.text.startswith(prefix, self.position)
+
+    def matches(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        return pattern.match(self.text, self.position, self.position + _GLANCE)
+
+    def skip(self, pattern: re.Pattern[str]) -> bool:
+        match = self.matches(pattern)
+        if match and match[0]:
+            self.advance(match.end())
+        return bool(match and match[0])
+
+    def skip_separators(self) -> bool:
+        """False at the end of the text."""
+        self.advance(self.position)
+        while self.skip(_SEPARATORS):
+            pass
+        return self.ahead > 0
+
+    def skip_line(self) -> None:
+        while self.ahead and (end := self.text.find("\n", self.position)) < 0:
+            self.advance(len(self.text))
+        if self.ahead:
+            self.advance(end + 1)

@@ -1,0 +1,87 @@
+"""What a replay found. This is the shape of `--json`, so fields may be added but never changed."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+
+class Failure(Struct, frozen=True):
+    code: str
+    tool: str
+    count: int
+
+
+class LoopCount(Struct, frozen=True):
+    kind: str
+    tool: str
+    count: int
+    longest: int
+
+
+class Unmatched(Struct, frozen=True):
+    tool: str
+    count: int
+    detail: str
+    at: str
+    skeleton: str
+
+
+class Totals(Struct):
+    turns: int = 0
+    results: int = 0
+    results_without_call: int = 0
+    failures: int = 0
+    unmatched: int = 0
+    edited: int = 0
+    bytes_before: int = 0
+    bytes_after: int = 0
+    """Both are of the edited results alone."""
+    loops: int = 0
+    stops: int = 0
+    calls_saved: int = 0
+    calls_saved_that_succeeded: int = 0
+    faults: int = 0
+
+
+class Summary(Struct, frozen=True):
+    """What one set of rules makes of the log."""
+
+    totals: Totals
+    failures: Sequence[Failure]
+    loops: Sequence[LoopCount]
+    unmatched: Sequence[Unmatched]
+
+
+class Change(Struct, frozen=True):
+    """Results of one tool that the proposed rules treat differently, with the first as an example."""
+
+    tool: str
+    before: str
+    after: str
+    count: int
+    at: str
+    text_before: str | None
+    text_after: str | None
+    """What toolmend writes. None leaves the result as it is."""
+
+
+class Comparison(Summary, frozen=True):
+    changed: int
+    changes: Sequence[Change]
+
+
+class Skipped(Struct, frozen=True):
+    file: str
+    line: int
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: skipped: {self.cause}"
+
+
+class Report(Summary, frozen=True):
+    requests: int
+    repeated_turns: int
+    skipped: int
+    first_skipped: Sequence[Skipped]
+    compare: Comparison | None

@@ -1,0 +1,46 @@
+"""Which API a recorded request belongs to."""
+
+import json
+from collections.abc import Iterator
+
+from toolmend.conversation import Json
+from toolmend.wire import APIS, endpoint_at
+from toolmend.wire.api import Api, Object, mapping, objects, string
+from toolmend.wire.document import Document, Unreadable
+
+_HISTORIES = ", ".join(dict.fromkeys(f"`{api.history}`" for api in APIS.values()))
+
+
+def recorded_document(record: Json) -> Document:
+    """`record` is a parsed request body, bare or under `body` beside a `path`, `url` or `api`. Raises `Unreadable`."""
+    try:
+        envelope = record if isinstance(record, dict) and "body" in record else {"body": record}
+        body = json.loads(envelope["body"]) if isinstance(envelope["body"], str) else envelope["body"]
+        return Document(_api_of(mapping(body), envelope), json.dumps(body).encode())
+    except json.JSONDecodeError:
+        raise Unreadable("not a request: its body is text, and not JSON") from None
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"not a request: {error}") from None
+
+
+def _api_of(body: Object, envelope: Object) -> Api:
+    """Several APIs call their history the same. The one that finds tool results in it is the right one."""
+    candidates = [api for api in (*_named(envelope), *_likely(body), *APIS.values()) if api.history in body]
+    if not candidates:
+        raise Unreadable(f"it has none of {_HISTORIES}")
+    readers = (api for api in candidates if any(api.read(item).outputs for item in objects(body[api.history])))
+    return next(readers, candidates[0])
+
+
+def _named(envelope: Object) -> Iterator[Api]:
+    if endpoint := endpoint_at(string(envelope.get("path") or envelope.get("url")).partition("?")[0]):
+        yield endpoint.api
+    if api := APIS.get(string(envelope.get("api"))):
+        yield api
+
+
+def _likely(body: Object) -> Iterator[Api]:
+    """Ollama's messages are Chat Completions', except that a call's arguments are not inside a string."""
+    calls = (call for message in objects(body.get("messages")) for call in objects(message.get("tool_calls")))
+    if isinstance(mapping(next(calls, {}).get("function")).get("arguments"), dict):
+        yield APIS["ollama-chat"]
