@@ -33,3 +33,8 @@ $(BIN)/pip:
 .PHONY: demo
 demo: .venv/.run  ## Play the 47-retry story, without and with toolmend
 	$(BIN)/toolmend demo
+
+.PHONY: test-deploy
+test-deploy: .venv/.dev  ## Verify the image, deploy/ and the live view; needs Debian, root and micromamba
+	tests/deploy/install-tools all
+	TEST_DEPLOY=1 $(BIN)/pytest tests/deploy tests/server/test_live_view.py $(ARGS)
