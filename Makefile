@@ -38,3 +38,22 @@ demo: .venv/.run  ## Play the 47-retry story, without and with toolmend
 test-deploy: .venv/.dev  ## Verify the image, deploy/ and the live view; needs Debian, root and micromamba
 	tests/deploy/install-tools all
 	TEST_DEPLOY=1 $(BIN)/pytest tests/deploy tests/server/test_live_view.py $(ARGS)
+
+.PHONY: bench bench-peers
+PEERS := .cache/bench
+# Where the kernel allows it, the benchmark gets a network of its own, with nothing in it but loopback.
+ISOLATED = $(if $(shell unshare -rn ip link set lo up 2>/dev/null && echo yes),unshare -rn sh -c 'ip link set lo up && exec "$$@"' -)
+
+bench: .venv/.bench  ## Run the benchmark; ARGS names parts, or is --write to update the docs
+	$(ISOLATED) $(BIN)/python -m bench $(ARGS)
+
+bench-peers:  ## Install nginx, Portkey's gateway and LiteLLM for the benchmark; needs apt-get and npm
+	mkdir -p $(PEERS)/nginx
+	cd $(PEERS)/nginx && rm -f nginx_*.deb && apt-get download nginx && dpkg -x nginx_*.deb .
+	npm install --prefix $(PEERS)/portkey --ignore-scripts --no-audit --no-fund @portkey-ai/gateway@1.15.2
+	$(PYTHON) -m venv $(PEERS)/litellm
+	$(PEERS)/litellm/bin/pip install -q 'litellm[proxy]==1.108.22'
+
+.venv/.bench: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e '.[bench]'
+	touch $@ .venv/.run

@@ -1,0 +1,1 @@
+"""toolmend's benchmark. docs/performance.md has the method and the figures."""

@@ -1,0 +1,57 @@
+"""`python -m bench [PART ...] [--write]`. Linux only."""
+
+import argparse
+import os
+import resource
+import sys
+import time
+
+from bench import cpu, memory, stalls
+from bench.results import Results
+from bench.servers import provider
+
+_PARTS = {
+    part.__name__: part
+    for part in (
+        *(cpu.compare, cpu.marks, cpu.scaling, cpu.rules, cpu.events),
+        *(memory.idle, memory.streams, memory.soak, memory.peak),
+        stalls.stalls,
+    )
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        "python -m bench",
+        epilog="parts:\n" + "\n".join(f"  {name:9}{part.__doc__}" for name, part in _PARTS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART", help="the parts to run; all of them by default")
+    parser.add_argument("--write", action="store_true", help="put the figures and the plot into the docs")
+    options = parser.parse_args()
+    if unknown := [name for name in options.parts if name not in _PARTS]:
+        parser.error(f"there is no part {unknown[0]!r}; choose from {', '.join(_PARTS)}")
+    if options.write and options.parts:
+        parser.error("--write takes every figure from one run, so it cannot be combined with parts")
+    if options.write:
+        from bench import page  # before the run, so that a missing matplotlib does not waste it
+
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    results, load = Results(), os.getloadavg()[0]
+    try:
+        with provider() as upstream:
+            for name in options.parts or _PARTS:
+                started = time.monotonic()
+                _PARTS[name](upstream, results)
+                print(f"{name} took {time.monotonic() - started:.0f} s", file=sys.stderr)
+    finally:  # a part that fails does not take the earlier figures with it
+        if results.proxies:
+            print(f"\n{results.comparison_table()}")
+        if results.targets:
+            print(f"\n{results.target_table()}")
+    if options.write:
+        page.write(results, load)
+
+
+main()

@@ -1,0 +1,77 @@
+"""Sends requests, and takes turns between the sides of a comparison so that all meet the same machine."""
+
+import json
+import statistics
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from http.client import HTTPConnection, HTTPResponse
+
+from bench.bodies import Agent
+from bench.servers import Server
+
+MESSAGES, RESPONSES = "/v1/messages", "/v1/responses"
+TURNS_MEASURED = 10
+_HEADERS = {"content-type": "application/json", "anthropic-version": "2023-06-01", "x-api-key": "dummy"}
+
+
+class Caller(HTTPConnection):
+    def __init__(self, server: Server) -> None:
+        super().__init__("127.0.0.1", server.port, timeout=120)
+        self._server = server
+
+    def post(self, body: bytes) -> int:
+        """Gives the number of bytes that reached the provider."""
+        return int(json.load(self._send(MESSAGES, body, {}))["usage"]["input_tokens"])
+
+    def stream(self, body: bytes, events: int, seconds_apart: float, path: str = MESSAGES) -> HTTPResponse:
+        return self._send(path, body, {"x-events": f"{events} {seconds_apart}"})
+
+    def _send(self, path: str, body: bytes, headers: dict[str, str]) -> HTTPResponse:
+        self.request("POST", path, body, {**_HEADERS, **self._server.headers, **headers})
+        response = self.getresponse()
+        if response.status != 200:
+            raise RuntimeError(f"{self._server.name} answered {response.status}: {response.read()[:500]!r}")
+        return response
+
+
+@dataclass
+class Side:
+    server: Server
+    agent: Agent
+    cold: bool = False
+    """Whether each request brings a whole history that the server has never seen."""
+    latencies: list[float] = field(default_factory=list)
+    cpu_by_round: list[float] = field(default_factory=list)
+
+    @property
+    def cpu_ms(self) -> float:
+        return statistics.fmean(self.cpu_by_round) * 1000
+
+    def latency_ms(self, percentile: int) -> float:
+        return statistics.quantiles(self.latencies, n=100, method="inclusive")[percentile - 1] * 1000
+
+    def run_round(self) -> None:
+        """The first request is not measured: it opens the connections and stands for the earlier turns."""
+        first, *bodies = self.agent.conversation(1 if self.cold else TURNS_MEASURED + 1)
+        bodies = bodies or self.agent.conversation(1)
+        with closing(Caller(self.server)) as caller:
+            caller.post(first)
+            before = self.server.settled_cpu_seconds()
+            for body in bodies:
+                started = time.perf_counter()
+                arrived = caller.post(body)
+                self.latencies.append(time.perf_counter() - started)
+                if arrived < len(body) * 0.8:  # a gateway may drop the blanks between values, but no more
+                    raise RuntimeError(f"{self.server.name} passed on {arrived} of {len(body)} bytes")
+            self.cpu_by_round.append((self.server.settled_cpu_seconds() - before) / len(bodies))
+
+
+def interleave(sides: Sequence[Side], rounds: int) -> None:
+    """After one round to warm up, with a different side going first each time."""
+    for side in sides:
+        Side(side.server, side.agent, side.cold).run_round()
+    for number in range(rounds):
+        for position in range(len(sides)):
+            sides[(number + position) % len(sides)].run_round()
