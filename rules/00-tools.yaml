@@ -16,8 +16,9 @@ tools:
     polls: true
 
   - name:
-      - "{,*_}{poll,wait,sleep,await,watch,monitor,ping}{,_*}"
-      - "{get,check,fetch,query,read,describe}_{,*_}{status,state,progress,health,job,run,build,operation,deployment}"
+      - "{poll,wait,sleep,await,watch}{,_*}"
+      - "*_{poll,wait,wait_for}"
+      - "{get,check,fetch,query,read,describe}_{,*_}{status,state,progress,health,job,run,build,pipeline,operation,deployment}"
       - "{get,check}_{,*_}{task,job,run}_{result,output}"
       - "{status,health,health_check,task_output,job_status,task_status,build_status,run_status}"
     polls: true
@@ -30,13 +31,15 @@ tools:
       - "{,*_}{translate,transcribe,ocr,paraphrase,rewrite,proofread,classify,validate,explain}{,_*}"
       - "{,*_}{knowledge,kb,memory,memories,log}{,_*}"
       - "{is,has,can,simulate,verify}_*"
-      - "*_exists"
+      - "{*_exists,lint_*,ask_user*,ask_human,generate_text,git_show,git_diff}"
+      - "{get,read,fetch}_{,*_}{message,email,note,review,comment,post,text,error,exception,alert}"
+      - "{*_get_text,*_console_messages,check_{url,link,links,site,spelling,grammar}}"
     quotes: true
 
   # The first word decides, if it is a verb that we know. Otherwise any word does.
   - name:
-      "{get,list,read,search,find,fetch,lookup,look_up,query,describe,show,view,check,count,retrieve,download,browse,\
-      scrape,crawl,inspect,load,head,stat,preview,estimate,calculate,validate,verify,select,grep,glob}{,_*}"
+      "{get,list,read,cat,open,search,find,fetch,lookup,look_up,query,describe,show,view,check,count,retrieve,download,browse,\
+      scrape,crawl,inspect,load,head,stat,preview,estimate,calculate,validate,verify,select,grep,glob,lint,track}{,_*}"
     reads: true
     writes: false
   - name: "{,*_}{set,put,upsert,replace,write,delete,remove,mark}{,_*}"

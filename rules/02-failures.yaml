@@ -2,7 +2,7 @@
 signals:
   openings:
     - '\W{0,4}(\w+ ){0,2}(error|exception|fault)( code| \d+| \(\w+\))?\]?\**(:|!| - )'
-    - '[^\w\s"{]{0,3} ?(error|failed|failure|fatal|err|panic|traceback)\]?([:.!]|\s*$)|\[(error|fatal)\] [^\d\[]'
+    - '[^\w\s"{]{0,3} ?(error|failed|failure|fatal|err|panic|traceback)\]?([:!]|\.\s|\.?\s*$)|\[(error|fatal)\] [^\d\[]'
     - '(error|exception) (\d+|(\w*[^l]|call|pull|install|cancell?|compil|poll)ing|from|in|on|at|while|during|when|with|occurred|response)\b[^\n]*[:.]'
     - 'an? (\w+ )?(error|exception|problem) (has )?(occurred|was (thrown|raised))|there was an? (\w+ )?(error|problem)|something went wrong'
     - '[<(]?[\w.$]*(?-i:[A-Za-z]Error|Exception|Timeout|Fault)(\(|: | \d{3}\b| \[| of RPC|\s*$)'
@@ -25,35 +25,31 @@ signals:
     - '(?s).*\n ?(please )?fix (the|your) (errors?|mistakes)( and try again)?\.\s*$'
     - 'unknown tool|no such tool|unsupported call: |tool \S+ not found|\S+ is not a valid tool|model tried to call unavailable|tool execution denied'
     - 'the arguments provided to the tool are invalid|the \S+ tool was called with invalid|params(/\S+)? must |file (not found|does not exist)[:.]'
+    - '[^\n]{0,40}\b(?-i:E(CONN[A-Z]+|TIMEDOUT|NOTFOUND|PIPE|ACCES|NOENT))( \S+)?\s*$|\d{5,6} \(\w{5}\): '
     - 'exit code:? *-?[1-9]'
     # Error pages and XML faults
-    - '(?s)<.*<(title|h1)[^>]*>\s*((http )?(error|status) ?)?([45]\d\d\W*)?(bad (request|gateway)|unauthori[sz]ed|authorization required|forbidden|(page |file )?not found|(method )?not allowed|too many requests|(internal )?server error|service (temporarily )?unavailable|gateway time-?out|request(-uri| entity) too l\w+|access denied|just a moment|attention required|robot check|are you a (robot|human)|pardon our interruption|application error|error)\W*(\(?[45]\d\d\)?)?( [|·-] [\w .]*)?</'
+    - '(?s)<.*<(title|h1)[^>]*>\s*((http )?(error|status) ?)?([45]\d\d\W*)?(bad (request|gateway)|unauthori[sz]ed|authorization required|forbidden|(page |file )?not found|(method )?not allowed|too many requests|(internal )?server error|service (temporarily )?unavailable|gateway time-?out|request(-uri| entity) too l\w+|access denied|just a moment|attention required|robot check|are you a (robot|human)|pardon our interruption|application error|(whitelabel )?error( page)?)\W*(\(?[45]\d\d\)?)?( [|·-] [\w .]*)?</'
     - '(?s)<.*<title>[^<]*\| 5\d\d: '
     - '(?s)(<\?xml[^>]*>\s*)?(<(\w+:)?(error|errors|errorresponse)[\s>]|<response>\s*<errors?>|<(\w+:)?envelope.*<(\w+:)?fault[\s>]|<methodresponse>\s*<fault>)'
     - '(a timeout occurred|web server is down|bad gateway|connection timed out)\s+error code'
 
+  complaint_codes: ["{AUTH,RATE_LIMIT,PROVIDER,INTERNAL,VALIDATION}_*", "NOT_FOUND_{FILE,TABLE,RESOURCE}", TOOL_DISABLED, CONFLICT_BUSY]
   complaints:
-    - not found|not exist|no such|no longer exists|no \w+ (found )?with (the |that |this )?(id|name)|(could not|cannot|unable to) (find|locate|be found)|^(\w+ )?(message |detail )?unknown \w+
-    - (access|permission|command|request) (is |was )?denied|forbidden$|^forbidden (you|access|the|for)|you are not allowed|unauthori[sz]ed|unauthenticated|not (authori[sz]ed|authenticated|logged in|accessible)
-    - (not have|no|missing|insufficient|lacks?) (\w+ )?(permissions?|access|scopes?|privileges?)|(token|session|credentials?|key|jwt|signature) (\w+ ){0,3}(expired|revoked|missing)|(authentication|login) (failed|required)
-    - invalid|malformed|bad (request|credentials|gateway)|required|must (be|not|have|contain)|too (many|long|large|short|big)|syntax error|unprocessable|unsupported|unrecogni[sz]ed|wrongtype
-    - method not allowed|not (valid|a valid|a directory|implemented|configured)|is a directory|does not match (the )?(format|pattern)|could not convert|is not (defined|of type|one of)|input should|unexpected (keyword|token|end)
-    - violates|constraint failed|duplicate (key|entry)|database is locked|deadlock|(could not|failed to) (parse|decode|obtain|serialize|resolve|connect)|codec cannot|expecting (value|property)
-    - exceeded|exhausted|rate ?limited|throttled|overloaded|(rate|usage|daily|monthly|request) limit (reached|hit|is)|call frequency|slow down|(reached|hit|exceeds) (the|your) (\w+ ){1,3}limit|run out of|credit balance
-    - timed out|^(\w+ )?time ?out$|time ?out of \d+\w*|connection (refused|reset|closed|aborted|lost|attempts)|hang up|disconnected|unreachable|name or service|getaddrinfo|certificate verify|self signed|no healthy upstream
-    - (service|server|api|temporarily) (is )?(\w+ )?unavailable|(server|internal|network|connect|connection|unknown|unexpected) error|try again|went wrong|fetch failed|captcha|bot detection|no space left
-    - ^(\w+ )?(cannot|could not|unable to)|(unable to|could not|cannot) (be )?(authenticate|process|perform|complete|read propert)\w*|has no attribute|out of range|division by zero|is not (a function|subscriptable|iterable|callable)|unsupported operand|no module named
+    - ^(\w+ ){0,2}unknown \w+|invalid|malformed|bad request|required|must (be|not|have|contain)|unprocessable|unsupported|unrecogni[sz]ed|not valid
+    - violates|constraint failed|duplicate (key|entry)|(could not|failed to) (parse|decode|obtain|serialize|resolve)|expecting property
+    - exceeded|exhausted|^(\w+ )?time ?out$|unreachable|fetch failed|(network|connection|unknown|unexpected) error|\w+ exception|try again|went wrong
+    - ^(\w+ )?(cannot|could not|unable to)|(unable to|could not|cannot) (be )?(process|perform|complete)\w*|out of range
 
+  refusal_codes: ["{CONFLICT,PAYMENT}_*", NOT_FOUND_GONE, TOOL_WRONG_MODE]
   refusals:
-    - already (exists?|been|taken|in use|registered|\w+ed)|conflict|is locked|modified since|not been read|has changed|no longer (available|valid)|not available|unavailable|sold out|out of stock
-    - denied|declined|refused|expired|revoked|insufficient|not enough|incorrect|suspended|is disabled|not (allowed|permitted|supported|enabled)|blocked by|exceeds|missing|requires
-    - cannot|could not|unable to|failed|failure
+    - conflict|is locked|not available|unavailable|denied|declined|refused|expired|revoked|insufficient|not enough|incorrect
+    - not (allowed|permitted|supported|enabled)|blocked by|exceeds|missing|requires|cannot|could not|unable to|failed|failure
 
   reassurances:
     - ^(ok|done|success|successful|created|updated|deleted|removed|saved|sent|added|uploaded|downloaded|imported|found|fixed|resolved|completed|marked|set|logged|recorded|wrote|noted|note|warning|yes|reminder|scheduled|skipped|skipping|booked|cancell?ed|closed|renamed|moved|cleared|revoked|declined the|posted|processed|checked|retried|if|when)( .*)?$
-    - (has|have) been (created|updated|saved|sent|added|recorded|logged|scheduled|submitted|queued|fixed|resolved)|(marked|flagged|labell?ed|classified) as|set to
+    - (has|have) been (created|updated|saved|sent|added|recorded|logged|scheduled|submitted|queued|fixed|resolved)|(marked|flagged|labell?ed|classified) as|(set|updated|changed|raised|increased|lowered) to
     - (no|0|zero|without) (\w+ )?(errors?|failures?|failed|conflicts?|issues|problems|missing|invalid|expired|results|matches|action)|not (required|expired|exceeded)
-    - \d+ passed|nothing to do|up to date|will be|is (now|valid)|\d+ (\w+ )?(failed|invalid|expired|missing|declined|denied)$
+    - \d+ passed|nothing to \w+|skipping|no (\w+ ){0,2}\w+s (were )?(found|available)|up to date|will be|is (now|valid)|\d+ (\w+ )?(failed|invalid|expired|missing|declined|denied)$
 
   outcomes:
     - successfully|succeeded|^(done|ok|success|finished|completed|uploaded|saved|recovered)( .*)?$|using (the )?(default|cached)|(falling|fell) back
@@ -69,10 +65,10 @@ signals:
     - '^[^:]*(:\\[^:]*)?\.(jsonl?|ndjson|log|html?|xml|txt|out|err|md|snap|golden|http)$'
 
   error_states:
-    [error, err, fail, failure, exception, nok, notok, ko, request_denied, invalid_request, over_query_limit,
+    [error, err, fail, failure, nok, notok, ko, request_denied, invalid_request, over_query_limit,
      over_daily_limit, unknown_error, not_found, unauthorized, forbidden, rate_limited, bad_request, invalid_argument,
      permission_denied, resource_exhausted, unauthenticated]
-  failed_states: [failed, errored, refused, declined, denied, rejected, timeout, timed_out]
+  failed_states: [failed, errored, exception, refused, declined, denied, rejected, timeout, timed_out]
   good_states: [ok, success, succeeded, successful, completed, partial, partial_success, none, "null", nil, "false", "0", no_error, n/a]
 
   issue_shapes:
@@ -88,7 +84,7 @@ signals:
       [error, errors, err, is_error, error_message, error_messages, error_msg, errmsg, error_description, error_summary,
        error_detail, error_details, error_response, exception, fault, faultstring, user_errors, validation_errors,
        field_errors, invalid_params, refusal_reason, failure_message, failure_reason, odata.error, Error Message]
-    error_code: [error_code, errcode, errno, error_type, __type, faultcode, failure_code, decline_code, exception_type]
+    error_code: [error_code, errcode, errno, error_type, faultcode, failure_code, decline_code, exception_type]
     success: [success, ok, succeeded, successful, is_success]
     status: [status, state, status_code, http_status, http_status_code, http_code, response_code, result_code, cod, stat, outcome]
     code: [code, type, name, category, reason_code, sqlstate, .tag, tag]
@@ -96,12 +92,12 @@ signals:
       [message, messages, msg, detail, details, reason, note, information, info, hint, suggestion,
        status_message, status_text, localized_message, long_message, developer_message, user_message, issue, issues, cause]
     caption: [title, description]
-    level: [level, log_level, levelname, logger]
+    level: [level, log_level, levelname, logger, severity, warnings]
     field: [field, fields, param, parameter, loc, path, property, pointer, instance_path, argument, field_name]
     exit_code: [exit_code, return_code, exit_status]
     carrier: [data, result, results, content, output, response, body, text, items, rows, records, hits, structured_content, function_response]
     verdict: [valid, is_valid, passed, healthy, up, reachable, compiled, allowed, exists, available, eligible, done]
-    record: [id, uuid, sid, number, created, created_at, updated_at, started_at, finished_at, completed_at]
+    record: [id, first_seen, last_seen, count, uuid, sid, number, created, created_at, updated_at, started_at, finished_at, completed_at]
     context:
       [url, method, headers, input, value, query, tool, retry_after, retry_after_seconds, retry_after_ms, limit, needed,
        provided, allowed_values, expected, received, metadata, parameters, extensions, source]

@@ -31,7 +31,7 @@ rules:
           - rate ?limited|rate ?limit (error|exception)|(rate|request|concurrency) ?limits? (\w+ ){0,4}(exceeded|reached|hit)|rate exceeded
           - (exceeded|reached|hit|exceeds?|secondary|due to) (\w+ ){0,5}rate ?limits?|^(\w+ ){0,2}rate ?limit$
           - too many (\w+ )?(requests|attempts|calls|tries)|throttl(ed|ing)|slow down|call frequency|over query limit|too (fast|quickly|frequently)
-          - resource (has been )?exhausted|throughput exceeded|request rate is (too )?large|flood (wait|control)|abuse detection
+          - resource (has been )?exhausted|throughput exceeded|request rate is (too )?large|flood (wait|control)|abuse detection|error (code )?1015
           - (limit|quota|exceeded|maximum|only) (\w+ ){0,14}per (second|minute|hour)
         unless: {words: larger than max|request too large}
       - {status: 403, text: 'ratelimit-remaining\W+0\b'}

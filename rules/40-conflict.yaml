@@ -18,7 +18,7 @@ rules:
 
   - code: CONFLICT_ALREADY_DONE
     match:
-      words: already (been |being )?(\w+ed|paid|sent|done|set|running|in progress|a member|in channel|complete)
+      words: already (been |being )?(\w+ed|paid|sent|done|set|running|in progress|an? (\w+ )?member|in channel|complete)
       unless: {words: 'already (been )?(booked|reserved|locked|expired)'}
     message: That has already been done.
     retryable: false
@@ -50,7 +50,7 @@ rules:
       - words:
           - (version|revision|etag|edit|update|sha) (conflict|mismatch)|stale (\w+ )?(object|data|version|element|error)|optimistic lock\w*|concurrent (modification|update)
           - (modified|changed|updated) (since|by (another|someone))|(has been|was) (\w+ )?modified|(etag|version|revision|sha) (\w+ ){0,2}does not match
-          - conditional (check|request) failed|condition not met|non fast forward|not a fast forward|fetch first|is at \w+ but expected
+          - conditional (check|request) failed|condition not met|non fast forward|not a fast forward|fetch first|updates were rejected|is at \w+ but expected
       - status: 412
     message: It has changed since you read it.
     retryable: false

@@ -169,7 +169,7 @@ rules:
       - words:
           - validation errors? for|input should|must be (one of|between|at (least|most)|greater|less|positive|in the (future|past)|a valid|before|after)|is not one of|(greater|less) than the m(ax|in)imum
           - invalid (value|param|parameter|url|date|email|format|enum|option|literal|input syntax|id|time ?zone|phone)|is not a valid|does not match (the )?(format|pattern)
-          - no scheme supplied|check (constraint|violation)|could not convert|does not add up|(date|value) (\w+ ){0,2}out of range|out of range for
+          - no scheme supplied|url is missing an|check (constraint|violation)|could not convert|does not add up|(date|value) (\w+ ){0,2}out of range|out of range for
         unless: {status: [404, 502, 503, 504]}
     message: An argument has a value that the tool does not accept.
     retryable: false
@@ -192,7 +192,7 @@ rules:
       - guess: true
         words:
           - invalid|bad (request|user input|value)|validation|unprocessable|malformed|not valid|illegal argument|failed to parse (function|parameter)|value error
-          - must (be|not|have|contain|match|start|include)|should (be|have|match)|cannot be (set|used|negative|greater|less|more|in the)|not allowed|out of range
+          - must (be|not|have|contain|match|start|include)|should (be|have|match)|cannot be (set|used|negative|greater|less|more|in the)|not allowed|out of range|does not match|mismatch|(is|was) empty|expected (\w+ ){1,4}(got|received)
         unless: {status: 5xx}
     message: The request was rejected as invalid.
     retryable: false

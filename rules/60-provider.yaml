@@ -95,7 +95,7 @@ rules:
       - status: [521, 522, 523]
       - words:
           - connection refused|econnrefused|actively refused|connect (timeout|exception|etimedout)|(^|error |httpx )connect error|(host|network) (is )?unreachable|e(host|net)unreach|no route to host
-          - (could not|cannot|unable to|failed to) (connect|reach|establish)|connection attempts failed|not connected|queue pool limit|pool (timeout|exhausted)|too many (connections|clients)
+          - (could not|cannot|unable to|failed to) (connect|establish)|(could not|cannot|unable to) (reach|be reached)|connection attempts failed|not connected|queue pool limit|pool (timeout|exhausted)|too many (connections|clients)
       - words: connection (error|failed|failure)|network (error|request failed)|fetch failed|failed to fetch$|unreachable
         traits: {writes: false}
         guess: true
@@ -114,7 +114,7 @@ rules:
     match:
       - status: [408, 504, 524]
       - words:
-          - timed ?out|e(socket)?timedout|deadline (exceeded|expired)|time ?out (error|exception|exceeded|expired|occurred|of|after|while|\d+ ?ms)|(took|taking) too long
+          - timed ?out|e(socket)?timedout|deadline (exceeded|expired before)|time ?out (error|exception|exceeded|expired|occurred|of|after|while|\d+ ?ms)|(took|taking) too long
           - (read|request|gateway|socket|statement|query|operation|execution|upstream|connection|navigation|i o|due to) time ?out|did not respond|maximum statement execution time
       - {words: 'time ?out|abort error', guess: true}
     message: The service did not answer in time.

@@ -19,7 +19,7 @@ rules:
 
   - code: NOT_FOUND_FILE
     match:
-      words: no such file|enoent|(file|directory|path|folder) (\w+ )?(not found|does not exist)|cannot find the (file|path)
+      words: no such file|enoent|(file|directory|path|folder) (\w+ ){0,2}(not found|does not exist)|cannot find the (file|path)
     message: There is no file or folder at that path.
     retryable: false
     action: look_up

@@ -73,7 +73,7 @@ rules:
     match:
       - words:
           - has no attribute|cannot read propert(y|ies)|is not (a function|defined|subscriptable|iterable|callable|json serializable)|null (pointer|reference)|object reference not set|nil (pointer|class)
-          - index out of (range|bounds)|division by zero|unsupported operand|cannot return null|recursion depth|call stack size|segmentation fault|panicked|exception calling application
+          - index out of (range|bounds)|division by zero|unsupported operand|cannot return null|recursion depth|call stack size|undefined method|segmentation fault|panicked|exception calling application
       - exception: "{Key,Index,Attribute,Type,Name,UnboundLocal,ZeroDivision,Assertion,Reference,Recursion}Error"
         unless: {words: fetch failed|failed to fetch|network|invalid|must be|unknown}
       - {exception: "{Key,Index,Attribute,Type}Error", guess: true}
@@ -92,6 +92,7 @@ rules:
       - status: 500
       - words: internal (\w+ )?(error|failure|exception)|(status code|code|13) internal|server error|backend error|unhandled exception
       - {status: 5xx, guess: true}
+      - {words: (unexpected|unknown) (error|exception)|server had an error, unless: {words: '^(\w+ ){0,4}\w+$'}, guess: true}
       - {error_code: [-32603, internal], guess: true}
     message: The service had an internal error.
     retryable: true

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 from toolmend.conversation import Call, Json
 from toolmend.rules.facts import leaves
 from toolmend.rules.vocabulary import Vocabulary
-from toolmend.rules.words import plain_key
+from toolmend.rules.words import plain_key, words
 
 Finding: TypeAlias = Literal["success", "failure", "suspect", "command", "ignored"]
 """A `suspect` is a bare remark, which is a failure only if its words say so."""
@@ -30,6 +30,12 @@ class Shape:
             elif role is None:
                 role = "record" if key.endswith(("_id", "Id", "ID")) else "context" if key in sent else "other"
             if role in ("message", "caption") and isinstance(value, int | float):
+                role = "other"
+            if role == "status" and isinstance(value, dict):
+                role = "carrier"
+            elif role == "other" and isinstance(value, int) and value and _is_participle_of(name, call.tool):
+                role = "done"
+            elif role in ("error", "message", "code") and key in sent and sent[key] == value:
                 role = "other"
             if value is not None:
                 self.values[role].append(value)
@@ -74,10 +80,10 @@ def judge(body: Json, call: Call, traits: frozenset[str], vocabulary: Vocabulary
         return "command" if codes[0] and not looked_up else "success"
     if any(isinstance(verdict, bool) for verdict in shape["verdict"]) or (looked_up and shape["level"]):
         return "success"
-    if any(flag and flag not in ("false", "False") for flag in shape["success"]):
+    if shape["done"] or any(flag and flag not in ("false", "False") for flag in shape["success"]):
         return "success"
 
-    states = {plain_key(state) for state in shape["status"] if isinstance(state, str)}
+    states = {_state(state, vocabulary) for state in shape["status"] if isinstance(state, str)}
     if looked_up and _is_record(shape, states, traits, vocabulary):
         return "success"
     if any(flag is False or flag in ("false", "False") for flag in shape["success"]):
@@ -91,7 +97,7 @@ def judge(body: Json, call: Call, traits: frozenset[str], vocabulary: Vocabulary
         has_status = any(map(is_bad_status, shape["status"]))
         if (errors or shape["message"] or (has_status and shape["caption"])) and len(shape["other"]) < 4:
             return "failure"
-        if has_status and not shape["other"] and "polls" not in traits:
+        if has_status and not shape["other"] and not traits & {"polls", "quotes"}:
             return "failure"
     if errors:
         is_batch = any(isinstance(error, list) for error in errors) and _is_partial(shape)
@@ -112,14 +118,22 @@ def is_complaint_list(value: Json) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], str) and " " in value[0][:200]
 
 
+def _is_participle_of(key: str, tool: str) -> bool:
+    """`{"imported": 98}` from `import_rows`."""
+    return (
+        key.endswith(("ed", "nt"))
+        and any(word.startswith(key[:3].encode(errors="replace")) for word in words(tool[-100:]).split()[:2])
+        and not key.startswith(("fail", "err", "count"))
+    )
+
+
 def _judge_list(items: list[Json], call: Call, traits: frozenset[str], vocabulary: Vocabulary) -> Finding:
     if not items or not isinstance(items[0], dict):
         return "success"
-    keys = set(map(plain_key, islice(items[0], _MOST_KEYS)))
+    keys, first = set(map(plain_key, islice(items[0], _MOST_KEYS))), Shape(items[0], call, vocabulary)
     if any(keys >= shape for shape in vocabulary.issue_shapes):
-        is_record = Shape(items[0], call, vocabulary)["record"]
-        return "success" if "quotes" in traits or is_record else "failure"
-    if len(items) == 1 and Shape(items[0], call, vocabulary).has_only("error"):
+        return "success" if "quotes" in traits or first["record"] or (items[1:2] and not first["field"]) else "failure"
+    if len(items) == 1 and first.has_only("error") and not any(isinstance(error, str) for error in first["error"]):
         return judge(items[0], call, traits, vocabulary, _DEEPEST)
     return "success"
 
@@ -132,7 +146,9 @@ def _judge_inside(shape: Shape, call: Call, traits: frozenset[str], vocabulary: 
             for each in shape["message"]
         ):
             return "failure"
-        allowance = 2 if shape["code"] else 1 if shape["context"] else 0
+        allowance = (
+            2 if shape["code"] else 1 if shape["context"] or any(each is False for each in shape["other"]) else 0
+        )
         has_data = any(map(_has_substance, shape["carrier"])) and not shape["code"]
         if len(shape["other"]) + len(shape["record"]) <= allowance and not has_data:
             return "suspect"
@@ -146,6 +162,12 @@ def _judge_inside(shape: Shape, call: Call, traits: frozenset[str], vocabulary: 
     if len(inside) == 1 and len(shape["other"]) <= depth < _DEEPEST and isinstance(inside[0], dict):
         return judge(inside[0], call, traits, vocabulary, depth + 1)
     return "success"
+
+
+def _state(word: str, vocabulary: Vocabulary) -> str:
+    """`processor_declined` is `declined`."""
+    last = plain_key(word[:64].rpartition("_")[2])
+    return last if last in vocabulary.failed_states else plain_key(word)
 
 
 def _is_record(shape: Shape, states: set[str], traits: frozenset[str], vocabulary: Vocabulary) -> bool:

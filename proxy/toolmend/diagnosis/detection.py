@@ -74,7 +74,7 @@ def detect(result: Result, traits: frozenset[str], vocabulary: Vocabulary) -> De
         body, end = literals.parse(text)
         if body is None or text[end : end + _HEAD].strip():
             break
-        if not marked and prose.is_document(call, text, traits, vocabulary):
+        if not marked and prose.is_document(call, text, traits, vocabulary, is_json=True):
             return _QUOTED
         if not (inner := bodies.contents(body, call, vocabulary)):
             return _structured(text, body, call, marked, traits, vocabulary)
@@ -82,7 +82,7 @@ def detect(result: Result, traits: frozenset[str], vocabulary: Vocabulary) -> De
 
     if marked or kind:
         return _text(text, call, marked, traits, vocabulary)
-    if prose.is_complaint(text, traits, vocabulary):
+    if prose.is_complaint(call, text, traits, vocabulary):
         return Detection("suspect", "it is only a short message, which complains", text)
     return _PLAIN_SUCCESS
 
@@ -112,7 +112,7 @@ def _structured(
         return Detection("failure", marked, text, body)
     if finding == "failure" and (len(text) <= literals.LONGEST_JSON or 'error"' in text[:32]):
         return Detection("failure", "its JSON has the shape of an error", text, body)
-    if finding == "suspect" and "quotes" not in traits:
+    if finding == "suspect" and not traits >= {"quotes", "reads"}:
         return Detection("suspect", "its JSON is only a message, which complains", text, body)
     return Detection("success", "its JSON holds data, and no error of the call's own")
 

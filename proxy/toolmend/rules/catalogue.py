@@ -72,7 +72,7 @@ def _advice(error: dict[str, Any]) -> list[str]:
         "Action": f"`{error['action']}`" if "action" in error else "",
         "Next": " ".join(error["next_actions"]),
         "Next, if autonomous": " ".join(error.get("autonomous", {}).get("next_actions", ())),
-        "Do not": " ".join(error["do_not"]),
+        "Do not": " Nor: ".join(error["do_not"]),
         "Fallbacks": ", ".join(error.get("fallbacks", ())),
         "More": error.get("docs_url"),
     }

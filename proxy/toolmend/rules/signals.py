@@ -5,7 +5,7 @@ from typing import TypeVar, cast
 
 from pydantic import ConfigDict
 
-from toolmend.rules.fields import Pattern
+from toolmend.rules.fields import Glob, Pattern
 from toolmend.yamlfile import Strict
 
 Patterns = tuple[Pattern, ...]
@@ -68,6 +68,10 @@ class Signals(Strict):
     """Words that make a short, unmarked result a failure, provided that a rule matches it."""
     refusals: Patterns = ()
     """Words that do the same, except from a tool that reads or polls, where they are an answer."""
+    complaint_codes: tuple[Glob, ...] = ()
+    """Rules whose `words`, guesses apart, are complaints too."""
+    refusal_codes: tuple[Glob, ...] = ()
+    """Rules whose `words`, guesses apart, are refusals too."""
     reassurances: Patterns = ()
     """Words that outweigh a complaint or a refusal."""
     outcomes: Patterns = ()

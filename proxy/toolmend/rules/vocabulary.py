@@ -1,10 +1,11 @@
 """The `signals` of all rule files, compiled."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import re2
 
-from toolmend.rules.patterns import PatternSet, either, regex
+from toolmend.rules.model import Rule
+from toolmend.rules.patterns import PatternSet, either, from_glob, regex
 from toolmend.rules.signals import Signals
 from toolmend.rules.words import plain_key, whole_words
 
@@ -16,7 +17,7 @@ class Vocabulary:
     COMPLAINT, REFUSAL, REASSURANCE = range(3)
     """What `tones` finds."""
 
-    def __init__(self, signals: Signals) -> None:
+    def __init__(self, signals: Signals, rules: Sequence[Rule]) -> None:
         starts = {
             "denial": signals.denials,
             "envelope": signals.envelopes,
@@ -25,7 +26,11 @@ class Vocabulary:
         }
         self.starts = PatternSet([pattern for patterns in starts.values() for pattern in patterns], anchored=True)
         self.start_kinds = [kind for kind, patterns in starts.items() for _ in patterns]
-        tones = (signals.complaints, signals.refusals, signals.reassurances + signals.outcomes)
+        tones = (
+            signals.complaints + _words_of(rules, signals.complaint_codes),
+            signals.refusals + _words_of(rules, signals.refusal_codes),
+            signals.reassurances + signals.outcomes,
+        )
         self.tones = PatternSet([whole_words(either(patterns)) for patterns in tones])
         self.outcomes = PatternSet([whole_words(either(signals.outcomes))])
         self.continuations = PatternSet(signals.continuations, anchored=True)
@@ -54,7 +59,7 @@ class Vocabulary:
             _pair(keys.success, f"(?:{_QUOTE})?f"),
             _pair(keys.exit_code, "-?[1-9]"),
             _pair(keys.status + keys.code, rf"(?:{_QUOTE})?[45]\d\d\b"),
-            _pair(keys.status, _QUOTE + _names(signals.error_states + signals.failed_states) + _QUOTE),
+            _pair(keys.status, rf"{_QUOTE}(?:\w+_)?{_names(signals.error_states + signals.failed_states)}{_QUOTE}"),
             _pair(keys.carrier, rf"{_QUOTE}\w*(?:error|exception|traceback|failed)"),
             rf"^\[\s*\{{\s*{_QUOTE}{_names(key for shape in signals.issue_shapes for key in shape)}{_QUOTE}"
             + rf"[^}}]*{_pair(keys.message)}",
@@ -64,6 +69,12 @@ class Vocabulary:
         """Finds, without parsing, whether a JSON text could be a failure."""
         self.first_remark = len(alarms)
         """From this index on, `trouble` has found only that the text holds a sentence."""
+
+
+def _words_of(rules: Sequence[Rule], codes: Sequence[str]) -> tuple[str, ...]:
+    wanted = PatternSet([from_glob(code) for code in codes])
+    matches = (match for rule in rules if wanted.hits(rule.code.encode()) for match in rule.match)
+    return tuple(pattern for match in matches if not (match.guess or match.tool) for pattern in match.words)
 
 
 def _names(names: Iterable[str]) -> str:
