@@ -128,7 +128,7 @@ class Tls(Strict):
 
 
 class LiveView(Strict):
-    access: Literal["loopback", "anyone", "nobody"] = "loopback"
+    access: Literal["loopback", "published", "anyone", "nobody"] = "loopback"
     size: PositiveInt = 200
 
 

@@ -1,4 +1,4 @@
-"""The admin port: health, metrics and the catalogue of codes."""
+"""The admin port: health, metrics, the catalogue of codes and the live view."""
 
 from collections.abc import Callable
 
@@ -6,11 +6,12 @@ from aiohttp import web
 from prometheus_client.aiohttp import make_aiohttp_handler
 
 from toolmend.rules.catalogue import catalogue
+from toolmend.server.live import LiveView
 from toolmend.server.metrics import Metrics
 from toolmend.server.reload import Reloader
 
 
-def admin_app(metrics: Metrics, rules: Reloader, is_ready: Callable[[], bool]) -> web.Application:
+def admin_app(metrics: Metrics, rules: Reloader, live: LiveView, is_ready: Callable[[], bool]) -> web.Application:
     async def healthz(_: web.Request) -> web.Response:
         return web.Response(text="ok\n")
 
@@ -21,6 +22,7 @@ def admin_app(metrics: Metrics, rules: Reloader, is_ready: Callable[[], bool]) -
         return web.json_response(catalogue(rules.rulebook))
 
     app = web.Application()
+    app.router.add_get("/", live.handle)
     app.router.add_get("/healthz", healthz)
     app.router.add_get("/readyz", readyz)
     app.router.add_get("/metrics", make_aiohttp_handler(metrics.registry))

@@ -18,6 +18,7 @@ from toolmend.rules.rulebook import Rulebook
 from toolmend.server.admin import admin_app
 from toolmend.server.escalation import Webhook
 from toolmend.server.exchange import Exchanges
+from toolmend.server.live import LiveView
 from toolmend.server.mending import Mending
 from toolmend.server.metrics import Metrics
 from toolmend.server.relay import Relay
@@ -51,18 +52,22 @@ async def serving(settings: Settings) -> AsyncIterator[Server]:
 
     async with AsyncExitStack() as stack:
         session = await stack.enter_async_context(make_session(settings))
-        ledger = make_ledger(settings, metrics.faults.labels("ledger").inc)
+        ledger = make_ledger(settings, metrics.faults("ledger").inc)
         stack.push_async_callback(ledger.close)
-        webhook = Webhook(settings.escalation, session, metrics.faults.labels("webhook").inc)
+        webhook = Webhook(settings.escalation, session, metrics.faults("webhook").inc)
         stack.push_async_callback(webhook.close)
         mending = Mending(engine(rules.rulebook), ledger, settings)
         reporter = Reporter(metrics, webhook, mending)
+        live = LiveView(settings, sanitiser, rules, metrics)
+        if settings.live_view.access != "nobody":
+            reporter.listeners.append(live.feed.add)
         relay = Relay(settings, session, Exchanges(settings, mending, metrics, reporter), metrics)
         await ledger.open()
         stack.callback(asyncio.create_task(rules.watch(lambda rulebook: mending.use(engine(rulebook)))).cancel)
+        stack.callback(asyncio.create_task(relay.flights.watch()).cancel)
 
-        traffic = web.ServerRunner(_traffic_server(relay), shutdown_timeout=0.05)
-        admin = web.AppRunner(admin_app(metrics, rules, lambda: bool(traffic.sites)), access_log=None)
+        traffic = web.ServerRunner(_traffic_server(relay), shutdown_timeout=1)
+        admin = web.AppRunner(admin_app(metrics, rules, live, lambda: bool(traffic.sites)), access_log=None)
         for runner in admin, traffic:
             await runner.setup()
             stack.push_async_callback(runner.cleanup)
@@ -109,9 +114,5 @@ async def _drain(traffic: web.BaseRunner, relay: Relay, seconds: float) -> None:
     """aiohttp's own shutdown waits its timeout twice, and stops reading the bodies that are still arriving."""
     for site in traffic.sites:
         await site.stop()
-    try:
-        async with asyncio.timeout(seconds):
-            while relay.in_flight:
-                await asyncio.wait(relay.in_flight)
-    except TimeoutError:
-        log.warning("cutting off requests that outlasted limits.drain_seconds", extra={"count": len(relay.in_flight)})
+    if cut_off := await relay.flights.drain(seconds):
+        log.warning("cut off requests that outlasted limits.drain_seconds", extra={"count": cut_off})

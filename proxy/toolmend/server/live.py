@@ -1,0 +1,74 @@
+"""The live view's route: who may see it, and when it has changed."""
+
+import asyncio
+import secrets
+
+from aiohttp import web
+
+from toolmend.diagnosis.diagnoser import Diagnoser
+from toolmend.diagnosis.sanitise import Sanitiser
+from toolmend.rules.loading import load_rules
+from toolmend.server.live_feed import Feed, Snapshot
+from toolmend.server.metrics import Metrics
+from toolmend.server.reload import Reloader
+from toolmend.server.signing import is_loopback, names_loopback
+from toolmend.settings import Settings
+from toolmend.yamlfile import ConfigError
+
+_SIGNS_OF_A_RELAY = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via")
+_HEADERS = {
+    "cache-control": "no-store",
+    "cross-origin-resource-policy": "same-origin",
+    "referrer-policy": "no-referrer",
+    "x-content-type-options": "nosniff",
+}
+
+
+class LiveView:
+    def __init__(self, settings: Settings, sanitiser: Sanitiser, rules: Reloader, metrics: Metrics) -> None:
+        self._settings, self._sanitiser, self._rules, self._metrics = settings, sanitiser, rules, metrics
+        self._rulebook, self._epoch = rules.rulebook, secrets.token_hex(4)
+        self.feed = Feed(settings.live_view.size, sanitiser)
+
+    async def handle(self, request: web.Request) -> web.Response:
+        self._admit(request)
+        problems = await self._rule_problems()
+        if self._rulebook is not self._rules.rulebook:
+            self._rulebook, self._epoch = self._rules.rulebook, secrets.token_hex(4)
+        snapshot = self.feed.snapshot()
+        version = f"{self._epoch}.{snapshot.changes}.{len(snapshot.loops)}.{hash(problems)}"
+        if any(tag.value == version for tag in request.if_none_match or ()):
+            response = web.Response(status=304, headers=_HEADERS)
+        else:
+            response = await asyncio.to_thread(self._page, snapshot, problems, version)
+        response.etag = version
+        return response
+
+    def _admit(self, request: web.Request) -> None:
+        access = self._settings.live_view.access
+        if access == "nobody":
+            raise web.HTTPNotFound(text="The live view is switched off (live_view.access).\n")
+        relayed = any(name in request.headers for name in _SIGNS_OF_A_RELAY)
+        addressed = names_loopback(request.headers.get("host", "")) and not relayed
+        if not (access == "anyone" or (addressed and (access == "published" or is_loopback(request.remote or "")))):
+            raise web.HTTPForbidden(
+                text="The live view shows tool data, so it answers only requests from loopback to localhost or "
+                "127.0.0.1. Forward the port, as `kubectl port-forward` does, or see live_view.access.\n"
+            )
+
+    async def _rule_problems(self) -> str:
+        (reload_successful,) = self._metrics.reload_successful.collect()
+        if not reload_successful.samples[0].value:
+            try:
+                await asyncio.to_thread(load_rules, self._settings.rules)
+            except ConfigError as error:
+                return str(error)
+        return ""
+
+    def _page(self, snapshot: Snapshot, problems: str, version: str) -> web.Response:
+        from toolmend.server import live_page  # Jinja is loaded only once somebody looks
+
+        diagnoser = Diagnoser(self._rulebook, self._sanitiser)
+        html = live_page.render(snapshot, diagnoser, self._settings, problems, version)
+        headers = {**_HEADERS, "content-security-policy": live_page.POLICY}
+        return web.Response(text=html, content_type="text/html", headers=headers)

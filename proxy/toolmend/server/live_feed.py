@@ -1,0 +1,117 @@
+"""What the live view remembers. It is fed on the request path, and keeps only bounded, sanitised copies."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from toolmend.conversation import Edit, Json
+from toolmend.diagnosis.sanitise import Sanitiser
+from toolmend.diagnosis.verdict import UNMATCHED
+from toolmend.engine import Events, Finding
+from toolmend.loops import Loop, LoopKind, Step
+from toolmend.lru import Lru
+
+LOOP_SECONDS = 600
+_MOST_PER_TURN = 20
+_MOST_LOOPS = 50
+_MOST_UNMATCHED = 100
+_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
+
+
+class Failure(Struct, frozen=True):
+    serial: int
+    at: float
+    tool: str
+    arguments: Json
+    original: str
+    detail: str
+    code: str
+    rule: str
+    edit: Edit | None
+    raw: bool
+
+
+class Looping(Struct, frozen=True):
+    at: float
+    tool: str
+    kind: LoopKind
+    count: int
+    step: Step
+    setting: str
+    detail: str
+    raw: bool
+
+
+class Unmatched(Struct, frozen=True):
+    kind: int
+    count: int
+    latest: Failure
+
+
+class Snapshot(Struct, frozen=True):
+    """Each list begins with its newest or commonest entry."""
+
+    changes: int
+    failures: list[Failure]
+    loops: list[Looping]
+    unmatched: list[Unmatched]
+
+
+class Feed:
+    def __init__(self, size: int, sanitiser: Sanitiser, clock: Callable[[], float] = time.time) -> None:
+        self._sanitiser, self._clock = sanitiser, clock
+        self._changes = 0
+        self._failures: deque[Failure] = deque(maxlen=size)
+        self._loops: Lru[tuple[str, bool], Looping] = Lru(_MOST_LOOPS)
+        self._unmatched: dict[int, Unmatched] = {}
+
+    def add(self, events: Events) -> None:
+        notable = [finding for finding in events.findings if finding.outcome.failed or finding.loop]
+        for finding in notable[:_MOST_PER_TURN]:
+            if finding.outcome.failed:
+                self._add_failure(finding, events.raw)
+            if loop := finding.loop:
+                # A loop whose arguments begin to change is still the same loop, so its kind is not in the key.
+                self._add_loop(finding.outcome.answer, loop, finding.diagnosis.detail, events.raw)
+        if events.stop and events.stop.kind == "max_turns":
+            self._add_loop("max_turns", events.stop, "", events.raw)
+
+    def snapshot(self) -> Snapshot:
+        since = self._clock() - LOOP_SECONDS
+        loops = [loop for loop in reversed(self._loops.oldest(_MOST_LOOPS)) if loop.at > since]
+        unmatched = sorted(self._unmatched.values(), key=lambda each: (each.count, each.latest.serial), reverse=True)
+        return Snapshot(self._changes, list(reversed(self._failures)), loops, unmatched)
+
+    def _add_failure(self, finding: Finding, raw: bool) -> None:
+        call, diagnosis = finding.result.call, finding.diagnosis
+        self._changes += 1
+        failure = Failure(
+            serial=self._changes,
+            at=self._clock(),
+            tool=self._sanitiser.value(call.tool),
+            arguments=self._sanitiser.value(call.malformed or call.arguments),
+            original=self._sanitiser.text(finding.result.text),
+            detail=diagnosis.detail,
+            code=diagnosis.code,
+            rule=diagnosis.rule,
+            edit=finding.edit,
+            raw=raw,
+        )
+        self._failures.append(failure)
+        if failure.code == UNMATCHED:
+            # One rule would cover failures that differ only in ids and numbers.
+            self._count_unmatched(hash((failure.tool, diagnosis.fingerprint.translate(_WITHOUT_DIGITS))), failure)
+
+    def _count_unmatched(self, kind: int, failure: Failure) -> None:
+        before = self._unmatched.pop(kind, None)
+        if len(self._unmatched) == _MOST_UNMATCHED:  # the rarest goes, so a flood of one-offs spares the common ones
+            del self._unmatched[min(self._unmatched, key=lambda key: self._unmatched[key].count)]
+        self._unmatched[kind] = Unmatched(kind, before.count + 1 if before else 1, failure)
+
+    def _add_loop(self, key: str, loop: Loop, detail: str, raw: bool) -> None:
+        self._changes += 1
+        tool = self._sanitiser.value(loop.tool)
+        looping = Looping(self._clock(), tool, loop.kind, loop.count, loop.step, loop.setting, detail, raw)
+        self._loops.put((key, raw), looping, weight=1)
