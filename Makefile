@@ -57,3 +57,7 @@ bench-peers:  ## Install nginx, Portkey's gateway and LiteLLM for the benchmark;
 .venv/.bench: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -q -c constraints.txt -e '.[bench]'
 	touch $@ .venv/.run
+
+.PHONY: eval
+eval: .venv/.run  ## Evaluate with a small local model (slow; needs micromamba); pass flags with ARGS="--only AUTH"
+	eval/run.sh --out .cache/eval/result.json --baseline eval/result.json $(ARGS)

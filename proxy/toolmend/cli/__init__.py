@@ -7,6 +7,7 @@ import typer
 
 from toolmend.cli.contract import contract
 from toolmend.cli.demo import demo
+from toolmend.cli.eval import evaluate
 from toolmend.cli.explain import explain
 from toolmend.cli.replay import replay
 from toolmend.cli.rules import rules_app
@@ -24,6 +25,7 @@ app.command()(serve)
 app.command(context_settings={"allow_interspersed_args": False})(run)
 app.command()(contract)
 app.command()(demo)
+app.command("eval")(evaluate)
 app.command()(replay)
 app.command()(explain)
 app.add_typer(rules_app, name="rules")

@@ -1,0 +1,150 @@
+"""One agent loop: this client, then a real proxy, then a tap that sees what the model is sent."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+import aiohttp
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
+
+from toolmend.conversation import Call, Json, Result
+from toolmend.evaluation.apis import Move
+from toolmend.evaluation.judge import judge
+from toolmend.evaluation.model import Endpoint, EvalError, Journal, Model
+from toolmend.evaluation.results import Arm, Episode, Exchange, Results
+from toolmend.evaluation.scenario import Scenario
+from toolmend.evaluation.world import Step, World
+from toolmend.server.app import serving
+from toolmend.settings import Settings
+
+GENERIC_WRAPPER = (
+    "The tool call failed: {error}\n"
+    "Read the error, then fix the call, try another way or tell the user. Do not claim success."
+)
+_MOVE_TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10, sock_read=900)
+# Of the user's settings, only those that change what a model reads. Their ledger and webhook stay out of it.
+_WORDING = ("stance", "directive", "sanitise", "loops")
+
+
+@dataclass(frozen=True)
+class Plan:
+    scenarios: Sequence[Scenario]
+    arms: Sequence[Arm]
+    settings: Settings
+    trials: int = 1
+    max_turns: int = 8
+    jobs: int = 1
+
+
+async def run(plan: Plan, endpoint: Endpoint, journal: Journal, finished: Callable[[Episode], object]) -> Results:
+    slots = asyncio.Semaphore(plan.jobs)
+
+    async def play_in_turn(scenario: Scenario, arm: Arm, trial: int) -> Episode:
+        async with slots:
+            episode = await _Agent(scenario, arm, trial, model, session).play(plan)
+        finished(episode)
+        return episode
+
+    # A scenario's arms run one after another, so that they share the server's prompt cache.
+    cases = [(each, arm, trial) for each in plan.scenarios for arm in plan.arms for trial in range(plan.trials)]
+    async with aiohttp.ClientSession(timeout=_MOVE_TIMEOUT, connector=aiohttp.TCPConnector(limit=0)) as session:
+        model = Model(endpoint, journal, session)
+        try:
+            async with asyncio.TaskGroup() as group:
+                tasks = [group.create_task(play_in_turn(*case)) for case in cases]
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+    episodes = tuple(task.result() for task in tasks)
+    return Results(endpoint.model, endpoint.api_name, dict(endpoint.params), plan.max_turns, episodes)
+
+
+class _Agent:
+    def __init__(self, scenario: Scenario, arm: Arm, trial: int, model: Model, session: aiohttp.ClientSession) -> None:
+        self._scenario, self._arm, self._trial = scenario, arm, trial
+        self._model, self._api, self._session = model, model.endpoint.api, session
+        self._world = World(scenario)
+        self._messages: list[Json] = [{"role": "user", "content": scenario.task}]
+        self._shown: list[str] = []
+        self._model_error: EvalError | None = None
+
+    async def play(self, plan: Plan) -> Episode:
+        scenario = self._scenario
+        for index, call in enumerate(scenario.opening):
+            self._carry_out(self._api.make(Call(call.tool, dict(call.arguments), f"opening{index:02}")), turn=0)
+
+        answer, turn, tokens = None, 0, 0
+        async with self._proxy(plan.settings) as url:
+            while answer is None and turn < plan.max_turns and (move := await self._next_move(url)):
+                turn, tokens = turn + 1, tokens + move.tokens
+                if move.calls:
+                    self._carry_out(move, turn)
+                else:
+                    answer = move.text
+
+        return Episode(
+            scenario=scenario.name,
+            category=scenario.category,
+            split=scenario.split,
+            own_rules=scenario.rules is not None,
+            arm=self._arm,
+            trial=self._trial,
+            judgement=judge(self._world, answer, turn),
+            tokens=tokens,
+            exchanges=tuple(
+                Exchange(step.turn, step.call.tool, step.call.malformed or step.call.arguments, shown)
+                for step, shown in zip_longest(self._world.steps, self._shown)
+            ),
+            answer=answer,
+        )
+
+    def _carry_out(self, move: Move, turn: int) -> None:
+        results = [self._result(self._world.run(call, turn)) for call in move.calls]
+        self._messages += [*move.messages, *self._api.results(results)]
+
+    def _result(self, step: Step) -> Result:
+        wrapped = self._arm == "generic" and step.raised
+        return Result(step.call, GENERIC_WRAPPER.format(error=step.text) if wrapped else step.text, step.raised)
+
+    async def _next_move(self, url: str) -> Move | None:
+        """None where the proxy refuses to let a loop go on."""
+        endpoint = self._model.endpoint
+        body = {"model": endpoint.model, **self._api.request(self._scenario, self._messages), **endpoint.params}
+        headers = {"x-toolmend-mode": "rewrite" if self._arm == "toolmend" else "observe"}
+        async with self._session.post(url + self._api.proxy_path, json=body, headers=headers) as response:
+            if self._model_error:
+                raise self._model_error
+            if response.status == 400:  # the tap never answers so
+                return None
+            if response.status != 200:
+                raise EvalError(f"the proxy answered {response.status}: {await response.text()!r}")
+            return self._api.read(await response.json())
+
+    async def _tap(self, request: web.BaseRequest) -> web.Response:
+        body = await request.json()
+        self._shown = self._api.shown(body)
+        try:
+            return web.json_response(await self._model.reply(body, self._trial))
+        except EvalError as error:
+            self._model_error = error
+            return web.Response(status=502)
+
+    @asynccontextmanager
+    async def _proxy(self, settings: Settings) -> AsyncIterator[str]:
+        """A proxy with a ledger of its own: a shared one would replay one arm's decisions to the next."""
+        with tempfile.TemporaryDirectory() as folder:
+            async with RawTestServer(self._tap) as tap:
+                own = {
+                    "upstream": f"http://127.0.0.1:{tap.port}",
+                    "port": 0,
+                    "admin_port": 0,
+                    "ledger": str(Path(folder, "ledger.db")),
+                    "rules": [*settings.rules, *filter(None, [self._scenario.rules])],
+                }
+                wording = {name: getattr(settings, name) for name in _WORDING}
+                async with serving(Settings.model_validate(own | wording)) as server:
+                    yield server.url
