@@ -1,15 +1,14 @@
 """The embedded store: one file, which the processes of a host can share."""
 
-import asyncio
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from toolmend.ledger.store import FORMAT, Write, WrongFormat
+from toolmend.ledger.worker import Worker
 
 Answer = TypeVar("Answer")
 
@@ -22,7 +21,9 @@ _SCHEMA = (
 )
 _READ = "SELECT value FROM entries WHERE key = ? AND expires > ?"
 _SWEEP_SECONDS = 60
-_SWEEP_ROWS = 2000
+_SWEEP_BYTES = 64 << 10
+_SWEEP_ROWS = 2048
+_EVICTION_ROWS = 32
 _ROW_OVERHEAD = 64
 
 
@@ -58,7 +59,7 @@ class SqliteStore:
 
     def _write(self, db: sqlite3.Connection, writes: Sequence[Write]) -> list[bytes | None]:
         now = time.time()
-        if now > self._next_sweep or self._unswept_bytes > self._max_bytes / 20:
+        if now > self._next_sweep or self._unswept_bytes > min(self._max_bytes / 20, _SWEEP_BYTES):
             self._sweep(db, now)
         self._unswept_bytes += sum(len(write.value) + _ROW_OVERHEAD for write in writes)
         if len(writes) == 1:  # nearly always a new key, which takes one statement
@@ -82,9 +83,12 @@ class SqliteStore:
             " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
         )
         more_expired = db.execute(drop, (now, _SWEEP_ROWS)).rowcount == _SWEEP_ROWS
-        while db.execute(used).fetchone()[0] > self._max_bytes * 0.85:
-            if not db.execute(drop, (float("inf"), 32)).rowcount:
-                break
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            for _ in range(_SWEEP_ROWS // _EVICTION_ROWS):  # bounded, since a request is waiting
+                if db.execute(used).fetchone()[0] < self._max_bytes * 0.85:
+                    break
+                db.execute(drop, (float("inf"), _EVICTION_ROWS))
         self._unswept_bytes, self._next_sweep = 0, now if more_expired else now + _SWEEP_SECONDS
 
 
@@ -98,15 +102,15 @@ class _Connection:
 
     def __init__(self, path: Path, busy_seconds: float) -> None:
         self._path, self._busy_seconds = path, busy_seconds
-        self._thread = ThreadPoolExecutor(1, "ledger")
+        self._thread = Worker("ledger")
         self._db: sqlite3.Connection | None = None
 
-    async def run(self, work: Callable[[sqlite3.Connection], Answer]) -> Answer:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, self._run, work)
+    def run(self, work: Callable[[sqlite3.Connection], Answer]) -> Awaitable[Answer]:
+        return self._thread.submit(lambda: self._run(work))
 
     async def close(self) -> None:
-        await asyncio.get_running_loop().run_in_executor(self._thread, self._disconnect)
-        self._thread.shutdown(wait=False)
+        await self._thread.submit(self._disconnect)
+        self._thread.stop()
 
     def _run(self, work: Callable[[sqlite3.Connection], Answer]) -> Answer:
         try:

@@ -1,8 +1,8 @@
 """Reads the request bodies that may need mending, within the limits on one body and on all of them."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Self
 
 from aiohttp import web
 
@@ -13,37 +13,38 @@ from toolmend.settings import Limits
 _INFLATE_STEP = 1 << 20
 
 
+@dataclass(slots=True)
 class Budget:
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
-        self.held = 0
-
-    @contextmanager
-    def share(self) -> Iterator["Share"]:
-        share = Share(self)
-        try:
-            yield share
-        finally:
-            self.held -= share.held
+    limits: Limits
+    held: int = 0
 
 
 class Share:
-    """One request's part of the budget."""
+    """One request's part of the budget, given back when its block ends."""
 
     def __init__(self, budget: Budget) -> None:
         self._budget, self._limits = budget, budget.limits
         self.held = 0
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._budget.held -= self.held
+
     async def read(self, request: web.BaseRequest) -> bytes:
-        self._check_size(request.content_length or 0)
-        self._check_room(request.content_length or 0)
+        declared = request.content_length or 0
+        self._check_size(declared)
+        self._check_room(declared)
         await invite_body(request)
         chunks, size = [], 0
-        while not request.content.at_eof():
-            chunk = request.content.read_nowait() or await self._next_chunk(request)
-            size += len(chunk)
-            self._take(len(chunk), size)
-            chunks.append(chunk)
+        try:
+            while chunk := await request.content.readany():
+                size += len(chunk)
+                self._take(len(chunk), size)
+                chunks.append(chunk)
+        except web.RequestPayloadError:
+            raise Refusal(400, "the request body is not valid HTTP.") from None
         return b"".join(chunks)
 
     async def decode(self, body: bytes, encoding: str) -> bytes | None:
@@ -61,15 +62,6 @@ class Share:
         except BROKEN:
             return None
         return b"".join(chunks)
-
-    async def _next_chunk(self, request: web.BaseRequest) -> bytes:
-        try:
-            async with asyncio.timeout(self._limits.idle_seconds):
-                return await request.content.readany()
-        except TimeoutError:
-            raise Refusal(408, "the request body stopped arriving (limits.idle_seconds).") from None
-        except web.RequestPayloadError:
-            raise Refusal(400, "the request body is not valid HTTP.") from None
 
     def _take(self, added: int, size: int) -> None:
         self._check_size(size)

@@ -54,9 +54,8 @@ class Exchanges:
         if draft and (stop := draft.stop) and stop.step is Step.REFUSE:
             raise self._loop_refusal(stop)
         outcome = "unreadable" if draft is None else "mended" if draft.changed else "unchanged"
-        request["counted"] = True
-        self._metrics.requests.labels(endpoint.api.name, outcome).inc()
-        self._metrics.overhead_seconds.labels(endpoint.api.name).observe(time.perf_counter() - started)
+        self._metrics.requests(endpoint.api.name, outcome).inc()
+        self._metrics.overhead_seconds(endpoint.api.name).observe(time.perf_counter() - started)
         if draft is None:
             return Answer(await forward(names.for_upstream(request.headers), sent))
 
@@ -83,7 +82,7 @@ class Exchanges:
 
     def _conclude(self, draft: Draft, answer: Answer) -> None:
         quality = answer.extra_headers[names.DATA_QUALITY] = draft.state.quality
-        self._metrics.quality.labels(quality).inc()
+        self._metrics.quality(quality).inc()
         if answer.response.status >= 300:
             return
         try:
@@ -112,7 +111,7 @@ class Exchanges:
             if not await _is_history_mismatch(answer):
                 log.info("joined a conversation that began without the proxy; its earlier turns stay raw")
                 return answer
-        self._metrics.faults.labels("history_mismatch").inc()
+        self._metrics.faults("history_mismatch").inc()
         if self._settings.history.on_mismatch == "drop_block" and await self._mending.drop_unbound_thinking(draft):
             log.warning("history no longer matches; going on with drop_block, which loses earlier thinking")
             answer.response.close()

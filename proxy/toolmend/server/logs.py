@@ -20,6 +20,9 @@ def configure_logging(settings: Log) -> None:
     readable = settings.format == "text" or (settings.format == "auto" and sys.stderr.isatty())
     handler.setFormatter(_Text() if readable else _Json())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    # No line shows a caller, a thread or a process, and finding them is most of a record's cost.
+    logging._srcfile = None
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
     # Libraries stay at warnings, since their debug output holds headers.
     logging.getLogger("toolmend").setLevel(settings.level.upper())
 

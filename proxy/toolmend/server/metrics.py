@@ -1,8 +1,9 @@
 """Every metric. Label values that come from outside are cleaned and capped."""
 
+import functools
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import get_args
 
 import prometheus_client
@@ -29,11 +30,14 @@ class Metrics:
         registry = self.registry = CollectorRegistry()
         ProcessCollector(registry=registry)
 
-        def counter(name: str, help: str, *labels: str) -> Counter:
-            return Counter(f"toolmend_{name}", help, labels, registry=registry)
+        # Each is a function from label values to the series. Cached, since `labels` costs more than counting.
+        def counter(name: str, help: str, *labels: str) -> Callable[..., Counter]:
+            return functools.cache(Counter(f"toolmend_{name}", help, labels, registry=registry).labels)
 
-        def histogram(name: str, help: str, *labels: str, buckets: tuple[float, ...]) -> Histogram:
-            return Histogram(f"toolmend_{name}", help, labels, registry=registry, buckets=buckets)
+        def histogram(name: str, help: str, *labels: str, buckets: tuple[float, ...]) -> Callable[..., Histogram]:
+            return functools.cache(
+                Histogram(f"toolmend_{name}", help, labels, registry=registry, buckets=buckets).labels
+            )
 
         self.requests = counter("requests", "Requests, by what was done to them.", "api", "outcome")
         self.faults = counter("faults", "Faults of toolmend's own.", "stage")
@@ -87,16 +91,16 @@ class Metrics:
         arm = "raw" if events.raw else "mended"
         for finding in events.findings:
             tool = self._tool(finding.outcome.tool)
-            self._results.labels(tool).inc()
+            self._results(tool).inc()
             if finding.outcome.failed:
                 code = self._codes.admit(finding.outcome.code)
                 has_room = self._error_series.admit(f"{code} {tool} {arm}") != OTHER
-                self._errors.labels(code, tool if has_room else OTHER, arm).inc()
+                self._errors(code, tool if has_room else OTHER, arm).inc()
         loops = [*(finding.loop for finding in events.findings), events.stop]
         for kind, tool in {(loop.kind, loop.tool) for loop in loops if loop and loop.new}:
-            self._loops.labels(kind, self._tool(tool), arm).inc()
+            self._loops(kind, self._tool(tool), arm).inc()
         for recovery in events.recoveries:
-            self._recovery.labels(self._codes.admit(recovery.code), arm).observe(recovery.turns)
+            self._recovery(self._codes.admit(recovery.code), arm).observe(recovery.turns)
 
     def _tool(self, name: str) -> str:
         return self._tools.admit(_UNFIT_FOR_A_LABEL.sub("_", name) or "unknown")
@@ -116,6 +120,6 @@ class _Capped:
         return value
 
 
-def _start_at_zero(counter: Counter, *values: Iterable[str]) -> None:
+def _start_at_zero(counter: Callable[..., Counter], *values: Iterable[str]) -> None:
     for labels in itertools.product(*values):
-        counter.labels(*labels)
+        counter(*labels)

@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import ctypes
 import gc
 import logging
+import platform
 import resource
 import signal
 
@@ -16,11 +18,13 @@ from toolmend.settings import Settings
 log = logging.getLogger(__name__)
 
 _OPEN_FILES = 65_536
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def serve_until_stopped(settings: Settings) -> None:
     configure_logging(settings.log)
     _allow_many_sockets()
+    _reuse_body_buffers()
     uvloop.run(_serve(settings))
 
 
@@ -42,6 +46,7 @@ async def _serve(settings: Settings) -> None:
         loop.add_signal_handler(signal.SIGHUP, server.rules.reload_soon)
         _announce(server, settings)
         gc.freeze()  # modules and rules live for good, so collections need not walk them
+        gc.set_threshold(20_000)
         await stopping.wait()
         log.info("draining")
 
@@ -60,3 +65,12 @@ def _allow_many_sockets() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
+
+
+def _reuse_body_buffers() -> None:
+    """glibc hands each body's memory back to the kernel, and faulting it in again costs more than mending."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_TRIM_THRESHOLD, 16 << 20)
+        mallopt(_M_MMAP_THRESHOLD, 4 << 20)
+        mallopt(_M_ARENA_MAX, 2)  # or each worker thread would keep that much for itself

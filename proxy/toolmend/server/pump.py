@@ -58,16 +58,17 @@ async def pump(request: web.BaseRequest, answer: Answer) -> web.StreamResponse:
     except (aiohttp.ClientError, OSError) as error:
         if request.transport and not request.transport.is_closing():
             log.warning("upstream broke off its response", extra={"cause": type(error).__name__})
-            _break_off(request)
+            return break_off(request, discard=False)
     return response
 
 
-def _break_off(request: web.BaseRequest) -> None:
-    """Ends the connection so that the response cannot be taken for a finished one."""
-    assert request.transport
-    if request.version < aiohttp.HttpVersion11:  # a plain close is how such a response normally ends
+def break_off(request: web.BaseRequest, *, discard: bool) -> web.StreamResponse:
+    """Ends the connection so that the response cannot be taken for a finished one. What it returns is never sent."""
+    transport = request.transport
+    if transport and (discard or request.version < aiohttp.HttpVersion11):  # HTTP/1.0 ends normally with a close
         reset_on_close = struct.pack("ii", 1, 0)
-        request.transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, reset_on_close)
-        request.transport.abort()
-    else:
-        request.transport.close()
+        transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, reset_on_close)
+        transport.abort()
+    elif transport:
+        transport.close()
+    return web.Response(status=502)

@@ -10,11 +10,12 @@ from aiohttp import web
 from multidict import CIMultiDict
 
 from toolmend.server import upstream, websocket
-from toolmend.server.bodies import Budget, invite_body
+from toolmend.server.bodies import Budget, Share, invite_body
 from toolmend.server.exchange import Exchanges
+from toolmend.server.flights import Flight, Flights
 from toolmend.server.headers import for_upstream
 from toolmend.server.metrics import OTHER, Metrics
-from toolmend.server.pump import Answer, pump
+from toolmend.server.pump import Answer, break_off, pump
 from toolmend.server.refusal import Refusal
 from toolmend.server.routes import Route, choose_route
 from toolmend.server.signing import Signer
@@ -30,79 +31,79 @@ class Relay:
     ) -> None:
         self._settings, self._session, self._exchanges, self._metrics = settings, session, exchanges, metrics
         self._signer, self._budget = Signer(settings), Budget(settings.limits)
-        self.in_flight: set[asyncio.Task[None]] = set()
+        self.flights = Flights(settings.limits.idle_seconds)
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        # The task also writes the end of the response, after this returns.
-        task = asyncio.current_task()
-        assert task
-        self.in_flight.add(task)
-        task.add_done_callback(self.in_flight.discard)
+        flight = Flight(request, asyncio.timeout(None))
+        self.flights.active.add(flight)
         try:
-            return await self._relay(request)
+            async with flight.deadline:
+                return await self._relay(flight)
         except Refusal as refusal:
-            path = request.raw_path.partition("?")[0]
-            if "counted" not in request:
-                endpoint = endpoint_at(path)
-                self._metrics.requests.labels(endpoint.api.name if endpoint else OTHER, "refused").inc()
-            log.warning("answered with an error", extra={"status": refusal.status, "cause": str(refusal)})
-            return refusal.response(path, request.headers)
+            return self._refuse(flight, refusal)
+        except TimeoutError:
+            if request.writer.output_size:
+                log.warning("a response stalled for longer than limits.idle_seconds, and is broken off")
+                return break_off(request, discard=True)
+            status, who = (504, "upstream") if request.content.is_eof() else (408, "request body")
+            return self._refuse(flight, Refusal(status, f"the {who} was silent for too long (limits.idle_seconds)."))
+        finally:
+            self.flights.active.discard(flight)
 
-    async def _relay(self, request: web.BaseRequest) -> web.StreamResponse:
+    async def _relay(self, flight: Flight) -> web.StreamResponse:
+        request = flight.request
         route = choose_route(self._settings, request.raw_path, request.headers)
         self._signer.admit(request.method, route, request.headers)
         endpoint = endpoint_at(route.path)
         if websocket.is_upgrade(request):
-            return await self._tunnel(request, route, endpoint)
-        forward = functools.partial(self._forward_whole, request.method, route)
+            return await self._tunnel(flight, route, endpoint)
+        forward = functools.partial(self._forward, flight, route)
         if endpoint and request.method == "POST":
-            with self._budget.share() as share:
+            with Share(self._budget) as share:
                 answer = await self._exchanges.run(request, route, endpoint, share, forward)
         elif route.upstream.aws_sign_region:  # the signature needs the whole body
-            with self._budget.share() as share:
-                answer = Answer(await forward(self._passing(request), await share.read(request)))
+            with Share(self._budget) as share:
+                answer = Answer(await forward(self._unread(flight), await share.read(request)))
         else:
             await invite_body(request)
-            body = request.content if request.body_exists else None
-            answer = Answer(await self._forward(request.method, route, self._passing(request), body))
+            answer = Answer(await forward(self._unread(flight), request.content if request.body_exists else None))
         try:
             return await pump(request, answer)
         finally:
             answer.response.release()  # closes the connection unless the response was read to its end
 
-    async def _tunnel(self, request: web.BaseRequest, route: Route, endpoint: Endpoint | None) -> web.StreamResponse:
+    async def _tunnel(self, flight: Flight, route: Route, endpoint: Endpoint | None) -> web.StreamResponse:
         if endpoint and endpoint.api.name == "openai-responses":
             raise Refusal(426, "tool results are mended over HTTP only. Send this request without a WebSocket.")
-        self._passing(request)
-        return await websocket.tunnel(request, route, self._session, int(self._settings.limits.body_megabytes * 2**20))
+        return await websocket.tunnel(flight, route, self._unread(flight), self._session, self._settings.limits)
 
-    def _passing(self, request: web.BaseRequest) -> CIMultiDict[str]:
-        """Counts a request that is not read, and gives its headers."""
-        request["counted"] = True
-        self._metrics.requests.labels(OTHER, "unchanged").inc()
-        return for_upstream(request.headers)
-
-    async def _forward_whole(
-        self, method: str, route: Route, headers: CIMultiDict[str], body: bytes
-    ) -> aiohttp.ClientResponse:
-        if route.upstream.aws_sign_region:
-            await self._signer.sign(route, headers, body)
-        limits = self._settings.limits
-        with upstream.failures_as_refusals(route):
-            # aiohttp's read timeout does not run while an upstream declines to read the body.
-            async with asyncio.timeout(limits.connect_seconds + limits.idle_seconds):
-                return await self._forward(method, route, headers, body)
+    def _unread(self, flight: Flight) -> CIMultiDict[str]:
+        """Counts a request that passes without being read, and gives its headers."""
+        flight.counted = True
+        self._metrics.requests(OTHER, "unchanged").inc()
+        return for_upstream(flight.request.headers)
 
     async def _forward(
-        self, method: str, route: Route, headers: CIMultiDict[str], body: bytes | aiohttp.StreamReader | None
+        self, flight: Flight, route: Route, headers: CIMultiDict[str], body: bytes | aiohttp.StreamReader | None
     ) -> aiohttp.ClientResponse:
+        flight.counted = True
+        if route.upstream.aws_sign_region and isinstance(body, bytes):
+            await self._signer.sign(route, headers, body)
         started, status = time.perf_counter(), "error"
         try:
-            response = await upstream.send(self._session, method, route, headers, body)
+            response = await upstream.send(self._session, flight.request.method, route, headers, body)
             status = f"{response.status // 100}xx"
             return response
         except asyncio.CancelledError:
-            status = "cancelled"
+            status = "error" if flight.deadline.expired() else "cancelled"
             raise
         finally:
-            self._metrics.upstream_seconds.labels(route.name, status).observe(time.perf_counter() - started)
+            self._metrics.upstream_seconds(route.name, status).observe(time.perf_counter() - started)
+
+    def _refuse(self, flight: Flight, refusal: Refusal) -> web.Response:
+        path = flight.request.raw_path.partition("?")[0]
+        if not flight.counted:
+            endpoint = endpoint_at(path)
+            self._metrics.requests(endpoint.api.name if endpoint else OTHER, "refused").inc()
+        log.warning("answered with an error", extra={"status": refusal.status, "cause": str(refusal)})
+        return refusal.response(path, flight.request.headers)

@@ -29,7 +29,7 @@ class Reporter:
         if draft.steps[-1].decision.edits:
             self._log_edits(draft.news, draft.document.api.name)
         if stop := draft.stop:
-            self._metrics.stops.labels(stop.kind, stop.step.name.lower()).inc()
+            self._metrics.stops(stop.kind, stop.step.name.lower()).inc()
             conversation = draft.thread.parent if draft.thread else ""
             newest, diagnoser = draft.transcript.turns[-1], self._mending.engine.diagnoser
             record = stop_record(stop, draft.document, newest, headers, conversation, diagnoser)
@@ -39,7 +39,7 @@ class Reporter:
             listener(draft.news)
 
     def fault(self, error: Exception) -> None:
-        self._metrics.faults.labels("mend").inc()
+        self._metrics.faults("mend").inc()
         log.error("fault while mending; the request goes on", exc_info=error)
 
     def _log_edits(self, events: Events, api: str) -> None:

@@ -4,8 +4,6 @@ import functools
 import os
 import ssl
 import urllib.request
-from collections.abc import Iterator
-from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -18,13 +16,13 @@ from toolmend.settings import Settings
 from toolmend.yamlfile import ConfigError, Problem
 
 LONGEST_HEADER = 64 * 1024
+FAILURES = (aiohttp.ClientError, ValueError)
 
 
 def make_session(settings: Settings) -> aiohttp.ClientSession:
-    limits = settings.limits
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, ssl=_trust(settings)),  # the default pool queues the 101st stream
-        timeout=aiohttp.ClientTimeout(total=None, connect=limits.connect_seconds, sock_read=limits.idle_seconds),
+        timeout=aiohttp.ClientTimeout(total=None, connect=settings.limits.connect_seconds),
         auto_decompress=False,
         cookie_jar=aiohttp.DummyCookieJar(),  # or one caller's cookies would be sent for the next
         skip_auto_headers=("Accept", "Accept-Encoding", "User-Agent", "Content-Type"),
@@ -41,7 +39,7 @@ async def send(
     body: bytes | aiohttp.StreamReader | None,
 ) -> aiohttp.ClientResponse:
     """Returns once the response's headers are in. aiohttp never resends a POST, and neither do we."""
-    with failures_as_refusals(route):
+    try:
         return await session.request(
             method,
             URL(route.url, encoded=True),
@@ -50,6 +48,8 @@ async def send(
             allow_redirects=False,
             proxy=proxy_for(route.upstream.url),
         )
+    except FAILURES as error:
+        raise refusal_for(error, route) from None
 
 
 @functools.cache
@@ -62,13 +62,9 @@ def proxy_for(url: str) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-@contextmanager
-def failures_as_refusals(route: Route) -> Iterator[None]:
-    try:
-        yield
-    except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-        status, cause = _explain(error)
-        raise Refusal(status, f"the upstream {urlsplit(route.upstream.url).netloc} {cause}.") from None
+def refusal_for(error: Exception, route: Route) -> Refusal:
+    status, cause = _explain(error)
+    return Refusal(status, f"the upstream {urlsplit(route.upstream.url).netloc} {cause}.")
 
 
 def _explain(error: Exception) -> tuple[int, str]:
@@ -76,8 +72,6 @@ def _explain(error: Exception) -> tuple[int, str]:
     match error:
         case aiohttp.ConnectionTimeoutError():
             return 504, "did not accept a connection in time (limits.connect_seconds)"
-        case TimeoutError():
-            return 504, "was silent for too long (limits.idle_seconds)"
         case aiohttp.ClientConnectorCertificateError():
             return 502, f"has a certificate that is not trusted (see ca_file): {error.certificate_error}"
         case aiohttp.ClientProxyConnectionError() | aiohttp.ClientHttpProxyError():

@@ -8,9 +8,11 @@ from aiohttp import WSMsgType, web
 from multidict import CIMultiDict
 from yarl import URL
 
-from toolmend.server.headers import for_caller, for_upstream
+from toolmend.server.flights import Flight
+from toolmend.server.headers import for_caller
 from toolmend.server.routes import Route
-from toolmend.server.upstream import failures_as_refusals, proxy_for
+from toolmend.server.upstream import FAILURES, proxy_for, refusal_for
+from toolmend.settings import Limits
 
 Socket: TypeAlias = web.WebSocketResponse | aiohttp.ClientWebSocketResponse
 
@@ -25,8 +27,9 @@ def is_upgrade(request: web.BaseRequest) -> bool:
 
 
 async def tunnel(
-    request: web.BaseRequest, route: Route, session: aiohttp.ClientSession, max_message_bytes: int
+    flight: Flight, route: Route, headers: CIMultiDict[str], session: aiohttp.ClientSession, limits: Limits
 ) -> web.StreamResponse:
+    request, max_message_bytes = flight.request, int(limits.body_megabytes * 2**20)
     offered = [name.strip() for name in request.headers.get("sec-websocket-protocol", "").split(",") if name]
     handshakes = aiohttp.ClientSession(
         connector=session.connector,
@@ -39,17 +42,19 @@ async def tunnel(
     )
     async with handshakes:
         try:
-            with failures_as_refusals(route):
-                upstream = await handshakes.ws_connect(
-                    URL(route.url, encoded=True),
-                    headers=_without_handshake(for_upstream(request.headers)),
-                    protocols=offered,
-                    proxy=proxy_for(route.upstream.url),
-                    max_msg_size=max_message_bytes,
-                    autoping=False,
-                )
+            upstream = await handshakes.ws_connect(
+                URL(route.url, encoded=True),
+                headers=_without_handshake(headers),
+                protocols=offered,
+                proxy=proxy_for(route.upstream.url),
+                max_msg_size=max_message_bytes,
+                autoping=False,
+            )
         except _Declined as declined:
             return declined.response
+        except FAILURES as error:
+            raise refusal_for(error, route) from None
+        flight.tunnelled = True
         async with upstream:
             chosen = [upstream.protocol] if upstream.protocol else []
             caller = web.WebSocketResponse(protocols=chosen, max_msg_size=max_message_bytes, autoping=False)
