@@ -11,7 +11,7 @@ class Chat(Api):
     name = "openai-chat"
     history = "messages"
     fields = ("tools", "tool_choice", "functions", "function_call")
-    generation_path = r"/chat/completions|/model/.*openai\..+/invoke(-with-response-stream)?"
+    generation_path = r"/chat/completions|/model/[^/]*openai\.[^/]+/invoke(-with-response-stream)?"
 
     def read(self, item: Object) -> Item:
         match item.get("role"):

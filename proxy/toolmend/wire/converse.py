@@ -22,6 +22,8 @@ class Converse(Api):
         if item.get("role") == "assistant":
             uses = _members(content, "toolUse")
             return Item(True, [Call(string(u.get("name")), u.get("input"), string(u.get("toolUseId"))) for u in uses])
+        if item.get("role") != "user":
+            return Item()
         outputs = [
             Output(string(result.get("toolUseId")), text_of(_as_text(result)), result.get("status") == "error")
             for result in _members(content, "toolResult")
@@ -51,18 +53,18 @@ class Converse(Api):
 class NovaConverse(Converse):
     """Nova takes the same body on the invoke paths."""
 
-    generation_path = rf"/model/.*amazon\.nova.+({_OPERATION}|/invoke(-with-response-stream)?)"
+    generation_path = rf"/model/[^/]*amazon\.nova[^/]+({_OPERATION}|/invoke(-with-response-stream)?)"
     takes_status = True
 
 
 class ClaudeConverse(Converse):
-    generation_path = rf"/model/.*anthropic\..+{_OPERATION}"
+    generation_path = rf"/model/[^/]*anthropic\.[^/]+{_OPERATION}"
     takes_status = True
     binds_history = True
 
     def forbid_calls(self, fields: Fields) -> Object:
         config, extra = mapping(fields("toolConfig")), mapping(fields("additionalModelRequestFields"))
-        if mapping(config.get("toolChoice")).keys() - {"auto"}:
+        if not config.get("tools") or mapping(config.get("toolChoice")).keys() - {"auto"}:
             return {}
         if mapping(extra.get("tool_choice")).get("type") in ("any", "tool"):
             return {}

@@ -6,7 +6,7 @@ from toolmend.conversation import Call, Edit, Json
 from toolmend.wire.api import Api, Edits, Fields, Item, Object, Output, mapping, objects, string
 from toolmend.wire.content import edited_text, json_text, text_of, text_parts
 
-_PAYLOAD_KEYS = ("output", "result", "content", "error")
+_PAYLOAD_KEYS = ("output", "result", "return_value", "content", "error")
 _STATUSES = {
     401: "UNAUTHENTICATED",
     403: "PERMISSION_DENIED",

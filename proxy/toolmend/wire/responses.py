@@ -25,6 +25,9 @@ from toolmend.wire.content import edited, edited_text, json_text, text_of
 # The built-in tools whose results the client sends and which can fail, each with the field that holds its arguments.
 _BUILT_IN = {"shell_call": "action", "local_shell_call": "action", "apply_patch_call": "operation"}
 _TEXT_OUTPUTS = ("function_call_output", "custom_tool_call_output")
+# Either side may run these. Their output is media or metadata, or else a string that says why there is none.
+_VIDEO = ("video_read_call", "video_metadata_call")
+_NOT_ARGUMENTS = ("type", "id", "call_id", "status", "execution")
 
 
 class Responses(Api):
@@ -39,17 +42,23 @@ class Responses(Api):
         kind = string(item.get("type")) or "message"
         if call := _call(item):
             return Item(assistant=True, calls=[call])
+        if mapping(item.get("caller")).get("type") == "program":
+            return Item()  # a program reads this result, and may parse it
+        if kind.removesuffix("_output") in _VIDEO and item.get("execution") == "client":
+            return Item(outputs=[_video_output(kind, item)])
         if kind in _TEXT_OUTPUTS or kind.removesuffix("_output") in _BUILT_IN:
             return Item(outputs=[_output(kind, item)])
         if kind in ("additional_tools", "tool_search_output"):
             return Item(tools=item.get("tools"))
         if item.get("role") == "user":
             return Item(user_text=text_of(item.get("content")))
-        by_model = item.get("role") == "assistant" or kind == "reasoning" or kind.endswith("_call")
+        by_model = item.get("role") == "assistant" or kind in ("reasoning", "program") or kind.endswith("_call")
         return ASSISTANT if by_model else Item()
 
     def edit(self, item: Object, edits: Edits) -> None:
         edit, kind = edits[0], item["type"]
+        if kind.removesuffix("_output") in _VIDEO and not isinstance(item.get("output"), str):
+            return  # media has no room for a note
         if kind != "shell_call_output":
             item["output"] = edited(item.get("output"), edit, "input_text")
         elif runs := objects(item.get("output")):
@@ -96,6 +105,8 @@ def _call(item: Object) -> Call | None:
         return Call(string(item.get("name")), item.get("input"), id)
     if kind in _BUILT_IN:
         return Call(kind.removesuffix("_call"), item.get(_BUILT_IN[kind]), id)
+    if kind in _VIDEO and item.get("execution") == "client":
+        return Call(kind.removesuffix("_call"), {key: item[key] for key in item if key not in _NOT_ARGUMENTS}, id)
     return None
 
 
@@ -106,6 +117,11 @@ def _output(kind: str, item: Object) -> Output:
     text = _shell_text(objects(output)) if kind == "shell_call_output" else text_of(output)
     id = string(item.get("call_id") or item.get("id"))
     return Output(id, text, flagged=item.get("status") == "failed", tool=kind.removesuffix("_call_output"))
+
+
+def _video_output(kind: str, item: Object) -> Output:
+    diagnostic = string(item.get("output"))
+    return Output(string(item.get("call_id")), diagnostic, bool(diagnostic), kind.removesuffix("_call_output"))
 
 
 def _shell_text(runs: list[Object]) -> str:
