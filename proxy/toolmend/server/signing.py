@@ -17,7 +17,8 @@ from toolmend.yamlfile import ConfigError, Problem
 
 _INVOCATION = re.compile(r"/model/\w[^/?#]*/(invoke|invoke-with-response-stream|converse|converse-stream|count-tokens)")
 _CALLERS_SECRET = re.compile(r"(?:Bearer |AWS4-HMAC-SHA256 Credential=)([^/\s]+)")
-_CALLERS_SIGNATURE = ("authorization", "x-amz-date", "x-amz-security-token", "x-amz-content-sha256")
+_SIGNATURE = ("authorization", "x-amz-date", "x-amz-security-token", "x-amz-content-sha256")
+_REGION = re.compile(r"[a-z]+(-[a-z0-9]+)+")
 _SHORTEST_TOKEN = 16
 
 
@@ -39,11 +40,15 @@ def names_loopback(host_header: str) -> bool:
 class Signer:
     def __init__(self, settings: Settings) -> None:
         file = settings.signing_token_file
-        self._token = file.read_text("utf-8-sig").strip() if file else ""
+        self._token = file.read_text("utf-8-sig", "replace").strip() if file else ""
         if file and not re.fullmatch(rf"[\w.~+=-]{{{_SHORTEST_TOKEN},}}", self._token, re.ASCII):
             raise _error(f"{file} should hold a token of {_SHORTEST_TOKEN} or more letters, digits, '-' or '_'")
-        if not any(each and each.aws_sign_region for each in [settings.upstream, *settings.upstreams.values()]):
+        upstreams = [settings.upstream, *settings.upstreams.values()]
+        if not (regions := [each.aws_sign_region for each in upstreams if each and each.aws_sign_region]):
             return
+        for region in regions:
+            if not _REGION.fullmatch(region):
+                raise _error(f"{region!r} should be a region, such as us-east-1", "aws_sign_region")
         if not self._token and not is_loopback(settings.host):
             raise _error(f"is needed to sign on {settings.host}, or anyone who can connect could spend the credentials")
         try:
@@ -55,7 +60,7 @@ class Signer:
     def admit(self, method: str, route: Route, headers: Mapping[str, str]) -> None:
         authorization = headers.get("authorization", "")
         if not route.upstream.aws_sign_region:
-            if authorization.startswith("AWS4-HMAC-SHA256"):
+            if authorization.startswith("AWS4-"):
                 raise Refusal(
                     400,
                     "this request has an AWS signature, which covers the host and the body and so cannot pass a proxy. "
@@ -75,23 +80,31 @@ class Signer:
             raise Refusal(403, "without signing_token_file, only requests addressed to a loopback name are signed.")
 
     async def sign(self, route: Route, headers: CIMultiDict[str], body: bytes) -> None:
-        for name in _CALLERS_SIGNATURE:
+        for name in _SIGNATURE:
             headers.popall(name, None)
-        headers.update(await asyncio.to_thread(self._signature, route, body))  # credentials may need a refresh
+        # AWS wants its own headers signed, such as the one that names a guardrail.
+        covered = [(name, value) for name, value in headers.items() if _is_covered(name.lower(), value)]
+        headers.update(await asyncio.to_thread(self._signature, route, covered, body))  # credentials may need a refresh
 
-    def _signature(self, route: Route, body: bytes) -> dict[str, str]:
+    def _signature(self, route: Route, covered: list[tuple[str, str]], body: bytes) -> dict[str, str]:
         from botocore.auth import SigV4Auth
         from botocore.awsrequest import AWSRequest
         from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 
         request = AWSRequest("POST", route.url, data=body)
+        for name, value in covered:
+            request.headers.add_header(name, value)
         try:
             if (credentials := self._aws.get_credentials()) is None:
                 raise NoCredentialsError
             SigV4Auth(credentials.get_frozen_credentials(), "bedrock", route.upstream.aws_sign_region).add_auth(request)
         except (BotoCoreError, ClientError) as error:
             raise Refusal(502, f"the sidecar has no usable AWS credentials ({type(error).__name__}).") from None
-        return dict(request.headers)
+        return {name: request.headers[name] for name in _SIGNATURE if name in request.headers}
+
+
+def _is_covered(name: str, value: str) -> bool:
+    return (name == "content-type" or name.startswith("x-amz")) and value.isascii()
 
 
 def _error(message: str, setting: str = "signing_token_file") -> ConfigError:
