@@ -48,8 +48,9 @@ def read_records(file: BufferedReader, megabytes: float) -> Iterator[Record | Da
             try:
                 yield Record(line, _take_value(window, megabytes))
             except ValueError as error:
+                shares_line = in_array and not window.matches(_PRETTY)
                 _skip_record(window)
-                yield Damage(line, str(error))
+                yield Damage(line, f"{error}; the rest of the line is skipped too" if shares_line else str(error))
     if window.failure:
         yield Damage(window.line, f"the rest of the file cannot be read: {window.failure}")
 
@@ -68,8 +69,7 @@ def _take_value(window: "_Window", megabytes: float) -> Json:
             value, end = _decode(window.text, window.position)
             break
         except json.JSONDecodeError as error:
-            # No token spans lines, so more text can mend only a fault on the last one.
-            fault_is_final = window.text.find("\n", error.pos) >= 0
+            fault_is_final = not _may_be_cut_short(error)
             lines = window.text.count("\n", window.position, error.pos)
             place = f" on line {window.line + lines}" if lines and window.matches(_PRETTY) else ""
             cause = f"not valid JSON{place}: {error.msg.removesuffix(' at').removesuffix(' starting')}"
@@ -86,6 +86,12 @@ def _take_value(window: "_Window", megabytes: float) -> Json:
         raise ValueError(f"larger than {megabytes:g} MB (limits.body_megabytes)")
     window.advance(end)
     return value
+
+
+def _may_be_cut_short(error: json.JSONDecodeError) -> bool:
+    """No token spans lines, and only a string can be long."""
+    in_last_token = len(error.doc) - error.pos < _GLANCE or error.msg.startswith("Unterminated string")
+    return in_last_token and error.doc.find("\n", error.pos) < 0
 
 
 def _skip_record(window: "_Window") -> None:
