@@ -61,3 +61,12 @@ bench-peers:  ## Install nginx, Portkey's gateway and LiteLLM for the benchmark;
 .PHONY: eval
 eval: .venv/.run  ## Evaluate with a small local model (slow; needs micromamba); pass flags with ARGS="--only AUTH"
 	eval/run.sh --out .cache/eval/result.json --baseline eval/result.json $(ARGS)
+
+.PHONY: test-integrations
+test-integrations: .venv-integrations/.ready  ## Run the recipes of docs/integrations.md with the real frameworks
+	.venv-integrations/bin/pytest integrations $(ARGS)
+
+.venv-integrations/.ready: pyproject.toml integrations/requirements.txt
+	$(PYTHON) -m venv .venv-integrations
+	.venv-integrations/bin/pip install -q -r integrations/requirements.txt -e .
+	touch $@
