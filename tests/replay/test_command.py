@@ -123,7 +123,7 @@ def test_sizes_are_those_of_the_texts_that_would_be_sent():
 
 
 def test_unmatched_failures_are_grouped_and_each_printed_skeleton_matches_its_group():
-    texts = ["Error: moon too low", *(ODD.format(name) for name in ("7", "F-1234", "'left'"))]
+    texts = ["Error: gibbous moon", *(ODD.format(name) for name in ("7", "F-1234", "'left'"))]
     log = [conversation("openai-chat", [bad("fit", text)]) for text in texts]
     groups = report(log)["unmatched"]
     assert [(group["count"], group["at"]) for group in groups] == [(3, "log.jsonl:2"), (1, "log.jsonl:1")]
