@@ -31,7 +31,7 @@ tools:
       - "{,*_}{translate,transcribe,ocr,paraphrase,rewrite,proofread,classify,validate,explain}{,_*}"
       - "{,*_}{knowledge,kb,memory,memories,log}{,_*}"
       - "{is,has,can,simulate,verify}_*"
-      - "{*_exists,lint_*,ask_user*,ask_human,generate_text,git_show,git_diff}"
+      - "{*_exists,lint_*,ask_user*,ask_human,generate_text,extract_text,*_docs,git_show,git_diff}"
       - "{get,read,fetch}_{,*_}{message,email,note,review,comment,post,text,error,exception,alert}"
       - "{*_get_text,*_console_messages,check_{url,link,links,site,spelling,grammar}}"
     quotes: true

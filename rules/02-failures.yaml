@@ -13,7 +13,7 @@ signals:
     - '(<urlopen error )?\[(errno|winerror|ssl)\b|curl: \(\d+\)|(?-i:E[A-Z]{4,12}): |rpc error|mcp error|sqlstate|(?-i:ORA-\d{5})'
     - '(?-i:\d{1,2} [A-Z_]{7,}): '
     - '(http(/[\d.]+)?|http (error|status)|status( code)?|error)[ :]+[45]\d\d\b'
-    - '[\[(]?[45]\d\d[\])]?([:,] *| - | +)(b?[''"]?\{|(client|server) error|bad (request|gateway)|unauthori[sz]ed|payment required|forbidden\b[^ ]|forbidden$|not found|method not|conflict|gone$|unprocessable|too many|message=|rate limit|overloaded|invalid |request too|resource (has been )?exhausted|internal server|service (temporarily )?unav|gateway time)'
+    - '[\[(]?[45]\d\d[\])]?([:,] *| - | +)(b?[''"]?\{|(client|server) error|bad (request|gateway)|unauthori[sz]ed|payment required|forbidden\b[^ ]|forbidden$|not found|method not|conflict($|:| for)|gone$|unprocessable|too many|message=|rate limit|overloaded|invalid |request too|resource (has been )?exhausted|internal server|service (temporarily )?unav|gateway time)'
     - '(client|server) error .[45]\d\d |<response \[[45]\d\d\]>|(get|post|put|patch|delete) "?https?://\S+:? [45]\d\d\b'
     - '(failed|unable) to \w+|(could not|couldn.{1,3}t|cannot|can.{1,3}t) (connect|reach|open|read|parse|resolve|load|access|complete|process|fetch|retrieve|create|update|delete|send)\b'
     - '([\w.''"`-]+ ){1,4}failed( with\b|:| \(|\.?\s*$)'
@@ -26,6 +26,7 @@ signals:
     - 'unknown tool|no such tool|unsupported call: |tool \S+ not found|\S+ is not a valid tool|model tried to call unavailable|tool execution denied'
     - 'the arguments provided to the tool are invalid|the \S+ tool was called with invalid|params(/\S+)? must |file (not found|does not exist)[:.]'
     - '[^\n]{0,40}\b(?-i:E(CONN[A-Z]+|TIMEDOUT|NOTFOUND|PIPE|ACCES|NOENT))( \S+)?\s*$|\d{5,6} \(\w{5}\): '
+    - '\([45]\d\d\)\s+reason: |thread \S+ (\(\d+\) )?panicked|([\w.:]+ ){0,3}(?-i:\w+::\w*(Error|Exception|NotFound|Timeout))\b'
     - 'exit code:? *-?[1-9]'
     # Error pages and XML faults
     - '(?s)<.*<(title|h1)[^>]*>\s*((http )?(error|status) ?)?([45]\d\d\W*)?(bad (request|gateway)|unauthori[sz]ed|authorization required|forbidden|(page |file )?not found|(method )?not allowed|too many requests|(internal )?server error|service (temporarily )?unavailable|gateway time-?out|request(-uri| entity) too l\w+|access denied|just a moment|attention required|robot check|are you a (robot|human)|pardon our interruption|application error|(whitelabel )?error( page)?)\W*(\(?[45]\d\d\)?)?( [|·-] [\w .]*)?</'
@@ -38,7 +39,7 @@ signals:
     - ^(\w+ ){0,2}unknown \w+|invalid|malformed|bad request|required|must (be|not|have|contain)|unprocessable|unsupported|unrecogni[sz]ed|not valid
     - violates|constraint failed|duplicate (key|entry)|(could not|failed to) (parse|decode|obtain|serialize|resolve)|expecting property
     - exceeded|exhausted|^(\w+ )?time ?out$|unreachable|fetch failed|(network|connection|unknown|unexpected) error|\w+ exception|try again|went wrong
-    - ^(\w+ )?(cannot|could not|unable to)|(unable to|could not|cannot) (be )?(process|perform|complete)\w*|out of range
+    - (has been|was) (denied|blocked)|^(\w+ )?(cannot|could not|unable to)|(unable to|could not|cannot) (be )?(process|perform|complete)\w*|out of range
 
   refusal_codes: ["{CONFLICT,PAYMENT}_*", NOT_FOUND_GONE, TOOL_WRONG_MODE]
   refusals:
@@ -46,7 +47,7 @@ signals:
     - not (allowed|permitted|supported|enabled)|blocked by|exceeds|missing|requires|cannot|could not|unable to|failed|failure
 
   reassurances:
-    - ^(ok|done|success|successful|created|updated|deleted|removed|saved|sent|added|uploaded|downloaded|imported|found|fixed|resolved|completed|marked|set|logged|recorded|wrote|noted|note|warning|yes|reminder|scheduled|skipped|skipping|booked|cancell?ed|closed|renamed|moved|cleared|revoked|declined the|posted|processed|checked|retried|if|when)( .*)?$
+    - ^(ok|done|success|successful|created|updated|deleted|removed|saved|sent|added|uploaded|downloaded|imported|found|fixed|resolved|completed|marked|set|logged|recorded|wrote|noted|note|warning|yes|reminder|scheduled|skipped|skipping|^\w+ (py|js|ts|go|rs|java|rb|c|h|md) \d+|booked|cancell?ed|closed|renamed|moved|cleared|revoked|declined the|posted|processed|checked|retried|if|when)( .*)?$
     - (has|have) been (created|updated|saved|sent|added|recorded|logged|scheduled|submitted|queued|fixed|resolved)|(marked|flagged|labell?ed|classified) as|(set|updated|changed|raised|increased|lowered) to
     - (no|0|zero|without) (\w+ )?(errors?|failures?|failed|conflicts?|issues|problems|missing|invalid|expired|results|matches|action)|not (required|expired|exceeded)
     - \d+ passed|nothing to \w+|skipping|no (\w+ ){0,2}\w+s (were )?(found|available)|up to date|will be|is (now|valid)|\d+ (\w+ )?(failed|invalid|expired|missing|declined|denied)$
@@ -56,8 +57,8 @@ signals:
 
   continuations:
     - '[^a-z0-9#*]|[\w.\[\]-]+( \S+){0,2}\s*$'
-    - '(?-i:[A-Za-z][\w-]*( [\w-]+){0,3}):(\s|$)'
-    - 'for (more|further) info|please |try |visit |check |make sure|did you mean|more details|see |you (can|may|must|need)|the (above exception|server responded)|curl failed'
+    - '(?-i:[A-Za-z][\w-]*( [\w-]+){0,3}):([^/]|$)'
+    - 'for (more|further) info|please |try |visit |check |make sure|did you mean|more details|see |you (can|may|must|need)|the (above exception|server responded)|curl failed|failed validating|on instance'
 
   command_arguments: [command, cmd, script, code, source_code, shell_command, command_line]
 
@@ -89,7 +90,7 @@ signals:
     status: [status, state, status_code, http_status, http_status_code, http_code, response_code, result_code, cod, stat, outcome]
     code: [code, type, name, category, reason_code, sqlstate, .tag, tag]
     message:
-      [message, messages, msg, detail, details, reason, note, information, info, hint, suggestion,
+      [message, messages, msg, error_text, detail, details, reason, note, information, info, hint, suggestion,
        status_message, status_text, localized_message, long_message, developer_message, user_message, issue, issues, cause]
     caption: [title, description]
     level: [level, log_level, levelname, logger, severity, warnings]

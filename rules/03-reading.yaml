@@ -38,19 +38,20 @@ signals:
     - '^(error: )?([a-z_]\w*\.)*(?P<name>(?-i:[A-Z][a-z]+([A-Z][a-z]+)+))[:(]'
 
   fields:
+    - 'null value in column "(?P<field>\w+)'
     - 'validation errors? for \S+ (?P<field>[\w.]+) '
     - '(unexpected keyword argument|required (positional |keyword-only )?arguments?:|required property|(missing|unknown) field|unrecognized keys?( in object|\(s\) in object)?:) \\?[''"`](?P<field>[\w.-]+)'
     - '\\?[''"`](?P<field>[\w.-]+)\\?[''"`] (is a required|is required|was unexpected|is missing|(parameter|argument|field) is)'
     - '(missing|required|unknown|invalid|unexpected|unrecognized) (required )?(param|parameter|argument|field|property|key)(s|\(s\))?( in input)?(: [''"`]?| [''"`])(?P<field>[a-z_][\w.\[\]-]*\w)'
     - '\b(parameter|param|argument|field|property|variable|value for|value at) [''"`]\$?(?P<field>[a-z_][\w.\[\]-]*)[''"`]'
-    - 'constraint failed: \w+\.(?P<field>\w+)|\bkey \((?P<field>\w+)\)=|null value in column "(?P<field>\w+)|→ at (?P<field>[\w.\[\]]+)'
+    - 'constraint failed: \w+\.(?P<field>\w+)|\bkey \((?P<field>\w+)\)=|on instance\[''(?P<field>\w+)|at `\$\.(?P<field>[\w.]+)|→ at (?P<field>[\w.\[\]]+)'
     - '\bfield:(?P<field>\w+)|\b(params|data|body)/(?P<field>\w+) must|\bat \["(?P<field>\w+)"|parse parameter (?P<field>\w+)'
     - '(^|: )(?P<field>[a-z_][\w.]*): (field required|input should|missing required|required\b)'
 
   waits:
     - 'retry[ _-]?after[ _-]?(ms|millis\w*)\\*["'']?[:= ]+\\*["'']?(?P<ms>\d+)'
     - 'retry-after\W+(?P<until>\w{3}, [\w :]{20} GMT)'
-    - '(retry[ _-]?(after|in|delay)|try again (in|after)|wait( for)?|back ?off( for)?|resets? in|available in|(another|next) (request|call|attempt) in|cool ?down( of)?)\W{1,8}((about|approximately|at least|another) )?(?P<wait>\d+:\d\d:\d\d|((\d+(\.\d+)? ?|(a few|an?|one|two|three|five|ten) )(milliseconds?|seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|ms|s|m|h)(,? | and )?)+\b)'
+    - '(retry[ _-]?(after|in|delay)|try again (in|after)|wait( for)?|back ?off( for)?|resets? in|available in|(another|next) (request|call|attempt) in|cool ?down( of)?)\W{1,8}((about|approximately|at least|another) )?(?P<wait>\d+:\d\d:\d\d|((\d+(\.\d+)? ?|(a few|an?|one|two|three|five|ten) )(milliseconds?|seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|ms|s|m|h)( and |,? )?)+\b)'
     - '(retry[ _-]?(after|in|delay)|wait|reset[ _-]?(after|in)|backoff)([ _-]?(seconds|secs?|s))?\\*["'']?\s?[:=]\s?[\[\\"'']*(?P<wait>\d{1,7}(\.\d+)?)([^\w:-]|$)'
     - 'retry after (?P<wait>\d{1,7})([^\w:-]|$)|retry_delay \{\s*seconds: (?P<wait>\d+)'
     - '(?s)(\b429\b|remaining[\w-]*\W+0\b|rate limit).*?rate-?limit-reset[\w-]*\W+(?P<until>1\d{9}|\d{4}-[\d-]+T[\d:.]+Z)\b'

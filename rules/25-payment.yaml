@@ -25,7 +25,7 @@ rules:
           - payment required|(insufficient|not enough|not have enough|out of|no remaining|no more) (\w+ )?(credits?|balance|funds)
           - balance is too low|(balance|credits?) (is )?insufficient
           - billing (\w+ ){0,3}(not (been )?(enabled|active)|disabled|required|inactive)|enable billing|past due|unpaid invoices?
-          - (subscription|trial|plan) (has |is )?(expired|ended|inactive|required)|requires an? (paid|premium|active) (plan|subscription)
+          - (subscription|trial|plan) (has |is )?(expired|ended|inactive|required)|only available (\w+ ){1,2}(paid|premium|pro|enterprise)|upgrade (your plan|to a paid)|requires an? (paid|premium|active) (plan|subscription)
       - {status: 402, unless: {words: missing|invalid|already}}
       - {status: 402, guess: true}
     message: The account needs payment, credit or a higher plan for this.

@@ -23,7 +23,7 @@ rules:
           - (api ?key|credentials?|(access|auth|bearer|api|security) token|access key id) (\w+ ){0,5}(invalid|incorrect|missing|not valid|not (set|found|provided|configured)|required|does not exist)
           - (authentication|login|auth) (\w+ )?(failed|failure|required|error|exception)|failed to authenticate|(could not|cannot|unable to) (be )?authenticated?
           - unauthenticated|not (authenticated|authed|logged in|signed in)|requires authentication|(locate|load|find|validate|determine) credentials
-          - (invalid|incorrect|wrong) (user ?name (or |and )?)?password|password not accepted|signature does not match|invalid client|^(error )?invalid token|noauth|wrongpass|using password (yes|no)|permission denied publickey
+          - (invalid|incorrect|wrong) (user ?name (or |and )?)?password|password not accepted|signature does not match|invalid client|^(error )?invalid (token|key$)|noauth|wrongpass|using password (yes|no)|permission denied publickey
       - {status: 401, unless: {words: 'permissions?|scopes?|forbidden|not allowed'}}
       - {words: 'unauthori[sz]ed', unless: [{status: 403}, {words: 'permissions?|scopes?|unauthori[sz]ed (access|operation)'}]}
     message: The service did not accept the tool's credentials.
@@ -46,8 +46,8 @@ rules:
           - (command|user) denied|denied (to|for) user|you are not allowed|not in channel|not a member|restricted action|row level security|acceso denegado|acc(è|e)s refus\S+|zugriff verweigert|acesso negado
           - api (\w+ ){0,8}(not (been )?(enabled|used|activated)|is disabled)|(unverified|not verified|verified) (sender|domain)|(domain|sender|address) is not verified
           - account (\w+ ){0,2}(suspended|disabled|deactivated|inactive|locked)|outside (of )?(the )?(allowed|workspace|sandbox)|read ?only (file system|transaction|database|replica|mode)
-        unless: {words: 'not (exist|found) or|extra (inputs|forbidden)'}
-      - {words: forbidden|denied, guess: true}
+        unless: {words: 'not (exist|found) or|extra (inputs|forbidden)|duplicate'}
+      - {words: forbidden|denied, unless: {words: duplicate}, guess: true}
     message: This account is not allowed to do that.
     retryable: false
     action: request_access

@@ -101,7 +101,7 @@ rules:
           - failed precondition|precondition (failed|not met|required)|(invalid|illegal|incorrect|wrong|unexpected) (\w+ )?(state|transition)|not in (an? |the )?(\w+ ){1,2}state
           - (must|need to|needs to|has to|have to|please) (\w+ ){1,7}first|must first|must be \w+ed before|before (you can|calling|it can be)|not been (read|initiali[sz]ed|verified|approved) yet|read it first
           - (cannot|unable to) (\w+ ){1,7}(while|until|in (its|the) current (state|status)|(because|as) it (is|has)|with status|in status|has a status of)|non \w+ order cannot
-          - (directory|bucket|folder) (\w+ ){0,5}not empty|enotempty|foreign key (constraint|violation)|dependency violation|not mergeable|merge conflicts?|is archived
+          - (directory|bucket|folder) (\w+ ){0,5}not empty|enotempty|foreign key (constraint|violation)|dependency violation|not mergeable|merge conflicts?|is archived|transaction is aborted
         unless: {words: illegal state exception}
     message: Something else has to happen before this call can work.
     reason: Waiting will not change that.

@@ -76,7 +76,7 @@ rules:
       - {violation: type, cause: *vague}
       - words:
           - (should|must) be (a valid |an? |of type )?(integer|number|string|boolean|array|list|object|dictionary)|is not of type|invalid type|wrong type
-          - expected (an? )?(integer|number|string|boolean|array|object) (but )?(received|got)|not compatible with parameter
+          - expected (an? )?(integer|number|string|boolean|array|object) (but )?(received|got)|not compatible with parameter|cannot (unmarshal|deserialize)|expected (int|str|float|bool) got
     message: An argument has the wrong type.
     retryable: false
     action: fix_arguments
@@ -108,7 +108,7 @@ rules:
     match:
       words:
         - (column|function|operator) (\w+ ){0,6}(does not exist|not found)|no such (column|function)|(unknown|undefined|ambiguous) (column|function)
-        - invalid column name|invalid identifier|has no column|cannot query field|unrecogni[sz]ed name|does not exist on type|column (\w+ ){1,3}is ambiguous
+        - invalid column name|invalid identifier|unknown identifier|has no column|cannot query field|unrecogni[sz]ed name|does not exist on type|column (\w+ ){1,3}is ambiguous
     message: The query names a column, field or function that does not exist.
     retryable: false
     action: fix_arguments
@@ -168,7 +168,7 @@ rules:
       - {violation: value, cause: *vague}
       - words:
           - validation errors? for|input should|must be (one of|between|at (least|most)|greater|less|positive|in the (future|past)|a valid|before|after)|is not one of|(greater|less) than the m(ax|in)imum
-          - invalid (value|param|parameter|url|date|email|format|enum|option|literal|input syntax|id|time ?zone|phone)|is not a valid|does not match (the )?(format|pattern)
+          - no time ?zone found|invalid (value|param|parameter|url|date|email|format|enum|option|literal|input syntax|id|time ?zone|phone)|is not a valid|does not match (the )?(format|pattern)
           - no scheme supplied|url is missing an|check (constraint|violation)|could not convert|does not add up|(date|value) (\w+ ){0,2}out of range|out of range for
         unless: {status: [404, 502, 503, 504]}
     message: An argument has a value that the tool does not accept.
@@ -192,7 +192,7 @@ rules:
       - guess: true
         words:
           - invalid|bad (request|user input|value)|validation|unprocessable|malformed|not valid|illegal argument|failed to parse (function|parameter)|value error
-          - must (be|not|have|contain|match|start|include)|should (be|have|match)|cannot be (set|used|negative|greater|less|more|in the)|not allowed|out of range|does not match|mismatch|(is|was) empty|expected (\w+ ){1,4}(got|received)
+          - must (be|not|have|contain|match|start|include)|should (be|have|match)|cannot be (set|used|negative|greater|less|more|in the)|not allowed|out of range|does not match|mismatch|(greater|less|larger|smaller|more) than|too (small|short|low|high|few|old)|at (least|most)|only (accepts|supports)|in the (past|future)|not recogni[sz]ed|(is|was) empty|expected (\w+ ){1,4}(got|received)
         unless: {status: 5xx}
     message: The request was rejected as invalid.
     retryable: false

@@ -131,7 +131,7 @@ rules:
       - status: [502, 520]
       - words:
           - upstream connect error|connection (was |unexpectedly )?(reset|aborted|closed|lost|broken|terminated)|econnreset|socket hang up|broken pipe|epipe|(remote|server) disconnected|bad gateway
-          - closed (the )?connection|lost connection|server has gone away|incomplete (read|chunked)|empty (reply|response) from|premature close|transport (is )?closed|other side closed
+          - closed (the )?connection|lost connection|terminating connection|server has gone away|incomplete (read|chunked)|empty (reply|response) from|premature close|transport (is )?closed|other side closed
       - {words: connection (error|failed|failure)|network (error|request failed)|fetch failed, guess: true}
     message: The connection broke before an answer came.
     retryable: true
@@ -148,7 +148,7 @@ rules:
       - status: [503, 529, 530]
       - words:
           - (service|server|backend|upstream|api|model|database|system|temporarily|currently) (is )?(\w+ )?(unavailable|down|busy)|overloaded|(status code|code|14) unavailable
-          - (under|for|scheduled) maintenance|no healthy upstream|circuit (breaker )?(is )?open|(at|over) capacity|is (currently loading|starting up|shutting down)
+          - (under|for|scheduled) maintenance|no healthy upstream|circuit (breaker )?(is )?open|(at|over|insufficient|no) (\w+ )?capacity|is (currently loading|starting up|shutting down)
       - {words: unavailable|try again later|temporary (error|failure|problem), unless: {words: internal|unexpected|went wrong}, guess: true}
     message: The service is down or overloaded for now.
     retryable: true

@@ -31,7 +31,7 @@ rules:
     match:
       words:
         - not valid json|json ?decode ?error|expecting value line|unexpected (token|end of) (\w+ ){0,2}json|(invalid|malformed|unexpected) (json )?response|response (\w+ ){1,2}invalid
-        - unexpected mimetype|invalid character (\w+ )?looking for beginning|(parse|decode) (the )?(\w+ )?response|output validation error|response validation error|too many redirects
+        - unexpected mimetype|invalid character (\w+ )?looking for beginning|(parse|decode) (the )?(\w+ )?response|output validation error|response validation error|too many redirects|exceeded \d+ redirects
     message: The tool could not read the answer that it got.
     retryable: false
     action: use_another_source
@@ -73,10 +73,11 @@ rules:
     match:
       - words:
           - has no attribute|cannot read propert(y|ies)|is not (a function|defined|subscriptable|iterable|callable|json serializable)|null (pointer|reference)|object reference not set|nil (pointer|class)
-          - index out of (range|bounds)|division by zero|unsupported operand|cannot return null|recursion depth|call stack size|undefined method|segmentation fault|panicked|exception calling application
+          - index out of (range|bounds)|division by zero|unsupported operand|cannot return null|recursion depth|call stack size|undefined method|unhashable type|can only concatenate|values to unpack|referenced before assignment|segmentation fault|panicked|exception calling application
       - exception: "{Key,Index,Attribute,Type,Name,UnboundLocal,ZeroDivision,Assertion,Reference,Recursion}Error"
         unless: {words: fetch failed|failed to fetch|network|invalid|must be|unknown}
       - {exception: "{Key,Index,Attribute,Type}Error", guess: true}
+      - {text: '(^|error: |^\{"error": ")''\w+''("\})?$', guess: true}  # all that Python prints of a KeyError
     message: The tool's own code crashed.
     retryable: false
     action: report

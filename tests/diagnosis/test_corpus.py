@@ -9,13 +9,15 @@ from support.diagnosing import diagnose
 
 
 def cases(name):
-    rows = yaml.load(Path(__file__).with_name(name).read_bytes(), yaml.CSafeLoader)
-    for number, (tool, expected, text, options) in enumerate([*row, {}][:4] for row in rows):
-        marks = [pytest.mark.xfail(reason="the text alone does not decide it")] if options.get("known_miss") else []
-        yield pytest.param(tool, expected, text, options, id=f"{number}-{tool}", marks=marks)
+    rows = [[*row, {}][:4] for row in yaml.load(Path(__file__).with_name(name).read_bytes(), yaml.CSafeLoader)]
+    known_miss = pytest.mark.xfail(reason="a known miss")
+    return [
+        pytest.param(*row, id=f"{number}-{row[0]}", marks=[known_miss] if row[3].get("known_miss") else [])
+        for number, row in enumerate(rows)
+    ]
 
 
-@pytest.mark.parametrize(("tool", "code", "text", "options"), list(cases("failures.yaml")))
+@pytest.mark.parametrize(("tool", "code", "text", "options"), cases("failures.yaml"))
 def test_failure(tool, code, text, options):
     found = diagnose(text, tool, options.get("arguments", {}), flagged=options.get("flagged", False))
     assert found.code == code or (options.get("category") and found.code.split("_")[0] == code.split("_")[0])
@@ -25,7 +27,7 @@ def test_failure(tool, code, text, options):
     assert not data.keys() & set(options.get("absent", ()))
 
 
-@pytest.mark.parametrize(("tool", "kind", "text", "options"), list(cases("lookalikes.yaml")))
+@pytest.mark.parametrize(("tool", "kind", "text", "options"), cases("lookalikes.yaml"))
 def test_lookalike(tool, kind, text, options):
     found = diagnose(text, tool, options.get("arguments", {}), flagged=options.get("flagged", False))
     assert (found.kind, found.directive) == (kind, None)

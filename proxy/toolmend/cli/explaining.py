@@ -14,7 +14,7 @@ from toolmend.rules.loading import load_rules
 from toolmend.rules.patterns import either, regex
 from toolmend.rules.rulebook import Hit
 from toolmend.rules.skeleton import skeleton
-from toolmend.rules.words import whole_words
+from toolmend.rules.words import whole_words, words
 from toolmend.settings import Settings
 from toolmend.wire import APIS
 from toolmend.wire.document import Document, Unreadable
@@ -120,7 +120,7 @@ class Explainer:
         for name, value in match.model_dump(exclude_defaults=True, exclude={"unless", "guess", "successes"}).items():
             if name in ("text", "words"):
                 pattern = either(value) if name == "text" else whole_words(either(value))
-                found = regex(pattern).search(facts.text if name == "text" else facts.words)
+                found = regex(pattern).search(facts.text if name == "text" else words(self._clean(facts.reason)))
                 value = found[0].decode(errors="replace").strip() if found else ""
             reasons.append(f"{name} {self._show(value[0] if isinstance(value, tuple) and len(value) == 1 else value)}")
         how = "guessed from" if match.guess else "matched on"

@@ -14,6 +14,7 @@ Finding: TypeAlias = Literal["success", "failure", "suspect", "command", "ignore
 
 _MOST_KEYS = 48
 _DEEPEST = 3
+_RECORD_ENDINGS = ("_id", "Id", "ID", "_at", "At", "Time", "Name")
 
 
 class Shape:
@@ -28,7 +29,7 @@ class Shape:
             if name == "id" and "jsonrpc" in body:
                 role = "noise"
             elif role is None:
-                role = "record" if key.endswith(("_id", "Id", "ID")) else "context" if key in sent else "other"
+                role = "record" if key.endswith(_RECORD_ENDINGS) else "context" if key in sent else "other"
             if role in ("message", "caption") and isinstance(value, int | float):
                 role = "other"
             if role == "status" and isinstance(value, dict):
@@ -146,9 +147,8 @@ def _judge_inside(shape: Shape, call: Call, traits: frozenset[str], vocabulary: 
             for each in shape["message"]
         ):
             return "failure"
-        allowance = (
-            2 if shape["code"] else 1 if shape["context"] or any(each is False for each in shape["other"]) else 0
-        )
+        is_refusal = "reads" not in traits and any(each is False for each in shape["other"])  # {"booked": false}
+        allowance = 2 if shape["code"] else 1 if shape["context"] or is_refusal else 0
         has_data = any(map(_has_substance, shape["carrier"])) and not shape["code"]
         if len(shape["other"]) + len(shape["record"]) <= allowance and not has_data:
             return "suspect"
@@ -158,8 +158,13 @@ def _judge_inside(shape: Shape, call: Call, traits: frozenset[str], vocabulary: 
         and all(is_complaint_list(each) for values in shape.values.values() for each in values)
     ):
         return "suspect"
-    inside = shape["carrier"] or (shape["other"] if depth == 1 and "writes" in traits else [])  # a GraphQL mutation
-    if len(inside) == 1 and len(shape["other"]) <= depth < _DEEPEST and isinstance(inside[0], dict):
+    inside = shape["carrier"] or (shape["other"] if "writes" in traits else [])  # a write's result may have any name
+    if (
+        len(inside) == 1
+        and len(shape["other"]) + len(shape["carrier"]) == 1
+        and depth < _DEEPEST
+        and isinstance(inside[0], dict)
+    ):
         return judge(inside[0], call, traits, vocabulary, depth + 1)
     return "success"
 

@@ -12,12 +12,14 @@ from toolmend.diagnosis.extraction import blamed_argument, extract, fingerprint,
 from toolmend.diagnosis.prose import complains
 from toolmend.diagnosis.sanitise import REDACTED, Sanitiser
 from toolmend.diagnosis.schema import Violation, check_call
+from toolmend.diagnosis.unwrapping import clip
 from toolmend.diagnosis.verdict import COMMAND_FAILED, IGNORED, SUCCESS, UNMATCHED, Diagnosis, Traits
 from toolmend.directive import recognise
 from toolmend.rules.facts import Case, Facts, leaves, lookup
 from toolmend.rules.rulebook import Hit, Rulebook, Scope
 
 _TERSE_WORDS = 5
+_COMMAND_SAMPLE = 2000
 
 
 @dataclass(slots=True)
@@ -108,7 +110,7 @@ class Diagnoser:
             if explanation.hit:
                 return explanation
         mark = fingerprint(result.text, self.rulebook.vocabulary)
-        detail = self._detail(detection.text[:8192], result.call)
+        detail = self._detail(clip(detection.text, _COMMAND_SAMPLE), result.call)
         return Explanation(Diagnosis("command", COMMAND_FAILED, fingerprint=mark, detail=detail), detection.why)
 
     def _apply(

@@ -35,9 +35,9 @@ def is_complaint(call: Call, text: str, traits: frozenset[str], vocabulary: Voca
     leading = words(sentence).split(b" ", _LEADING_WORDS)[:_LEADING_WORDS]
     if not complains(b" ".join(leading), traits, vocabulary):
         return False
-    if any(_running_text(rest.split("\n"), vocabulary)) or (
-        _starts_with_argument(call, text, ":") and not _names_a_file(call, line)
-    ):
+    if any(_running_text(rest.split("\n"), vocabulary)):
+        return False
+    if _starts_with_argument(call, text, ":") and not _names_a_file(call, line):
         return False
     if "quotes" in traits:  # then it has to be about what was asked for
         is_about_the_call = leading[0] in _tool_words(call) or _names_a_file(call, line[1:])
@@ -73,8 +73,10 @@ def is_document(call: Call, text: str, traits: frozenset[str], vocabulary: Vocab
     """Whether this is a file's content. An error about the file would name it."""
     if "quotes" not in traits:
         return False
+    if is_json and text.endswith("}\n") and "reads" in traits:  # a tool's own JSON has no final newline
+        return not _names_a_file(call, text[:_SAMPLE])
     names = [value for value in _strings(call) if vocabulary.documents.hits(encode(value[-300:]))]
-    fits = any("json" in name[-6:].lower() for name in names) if is_json and not text.endswith("\n") else bool(names)
+    fits = any("json" in name[-6:].lower() for name in names) if is_json else bool(names)
     return fits and not _names_a_file(call, text[:_SAMPLE] + text[-_SAMPLE:])
 
 

@@ -69,7 +69,7 @@ class Unwrapped:
             text = _without_frames(text)
         if text.startswith("HTTP/"):
             text = self._without_headers(text[:_LONGEST_PAGE])
-        data = encode(_clip(text, longest))
+        data = encode(clip(text, longest))
         syntax = _SYNTAX.hits(data) if depth < _DEEPEST_TEXT else ()
         if 1 in syntax and (message := _repr_message(data.decode())):
             self.add_text(message, depth + 1, label)
@@ -108,7 +108,7 @@ class Unwrapped:
                 before = text[:start].removesuffix("b'").removesuffix('b"').rstrip("'\"([ \n").rstrip("-, \n")
                 self._add_sentence(encode(before))
                 self.add_body(body, depth + 1)
-                self._add_sentence(encode(_clip(text[end : end + _LONGEST_TEXT], 1000).lstrip("'\")].,> \n")))
+                self._add_sentence(encode(clip(text[end : end + _LONGEST_TEXT], 1000).lstrip("'\")].,> \n")))
                 return True
             after = end if body is not None else start + 2
             rest = encode(text[after : after + _LONGEST_TEXT])
@@ -133,7 +133,7 @@ class Unwrapped:
                 for item in node[:_MOST_SENTENCES]:
                     self._walk(item, key, role, depth, level + 1, label)
             elif node:
-                self._add_extra(key, ", ".join(_clip(str(leaf), 200) for _, leaf in leaves(node)))
+                self._add_extra(key, ", ".join(clip(str(leaf), 200) for _, leaf in leaves(node)))
         else:
             self._add_scalar(node, key, role, depth, label)
 
@@ -175,7 +175,7 @@ class Unwrapped:
         ):
             self.add_text(text, depth + 1, label if role or not key else key[:100])
         else:
-            self._add_extra(key, _clip(text, 300))
+            self._add_extra(key, clip(text, 300))
 
     def _add_code(self, code: str) -> None:
         if code not in self.codes and len(self.codes) < 6 and code.lower() not in ("error", "about:blank"):
@@ -197,10 +197,10 @@ class Unwrapped:
     def _keep_headers(self, lines: list[str]) -> None:
         for line in lines:
             if self._vocabulary.headers.hits(encode(line[:100])):
-                self._add_extra("", _clip(line, 300))
+                self._add_extra("", clip(line, 300))
 
 
-def _clip(text: str, length: int) -> str:
+def clip(text: str, length: int) -> str:
     """Cuts between words, because half a secret would no longer be recognised as one."""
     if len(text) <= length:
         return text
@@ -224,9 +224,9 @@ def _without_frames(text: str) -> str:
         stack = "\n".join(row.removeprefix("| ") for row in rows if not row.startswith("+"))
     last = _exception_in(stack.rpartition(_TRACEBACK)[2])
     if _TRACEBACK in stack:
-        root = _clip(_exception_in(stack.partition(_TRACEBACK)[0]).partition("\n")[0], 300)
-        if root.rpartition(": ")[2] not in last:
-            last = f"{_clip(last, 2000).rstrip()} (caused by {root})"
+        root = clip(_exception_in(stack.partition(_TRACEBACK)[0]).partition("\n")[0], 300)
+        if root.rpartition(": ")[2] not in last and "ExceptionGroup" not in root:
+            last = f"{clip(last, 2000).rstrip()} (caused by {root})"
     return before + last
 
 
@@ -254,8 +254,8 @@ def _page_text(page: str) -> str:
         pieces.append(data[position : found.start()])
         position = found.end()
     pieces.append(data[position:].partition(b"<")[0])
-    texts = (_clip(piece.decode(errors="replace"), 1000) for piece in dict.fromkeys(pieces) if piece)
-    return html.unescape(_clip(" ".join(texts), 2000).replace("&#0000", "&#"))
+    texts = (clip(piece.decode(errors="replace"), 1000) for piece in dict.fromkeys(pieces) if piece)
+    return html.unescape(clip(" ".join(texts), 2000))
 
 
 def _field_name(key: str, value: Json) -> str:

@@ -31,7 +31,8 @@ def _options(extra_memory: int = 0) -> Any:
 
 
 def regex(pattern: str) -> Regex:
-    return re2.compile(encode(pattern), _options())
+    """Groups are numbered apart, since of several with one name RE2 reports only the first."""
+    return re2.compile(encode(_GROUP_NAME.sub(lambda name: f"(?P<{name[1]}_{name.start()}>", pattern)), _options())
 
 
 def either(patterns: Iterable[str]) -> str:
@@ -66,7 +67,7 @@ def group_names(pattern: str) -> list[str]:
 
 def captures(found: Found) -> dict[str, str]:
     return {
-        name.decode() if isinstance(name, bytes) else name: value.decode(errors="replace")
+        name.decode().rpartition("_")[0]: value.decode(errors="replace")
         for name, value in found.groupdict().items()
         if value is not None
     }

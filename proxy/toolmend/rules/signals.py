@@ -40,7 +40,7 @@ class Keys(Strict):
     verdict: Names = ()
     """Holds the answer of a check, whose errors are findings."""
     record: Names = ()
-    """Marks a stored record. So does any other key that ends in `id`."""
+    """Marks a stored record. So does a key such as `job_id`, `startedAt` or `eventName`."""
     context: Names = ()
     """Is usual beside an error, and worth keeping."""
     noise: Names = ()
