@@ -2,19 +2,34 @@
 
 import json
 import os
+import traceback
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
 from toolmend.config import settings_from_file
+from toolmend.conversation import Call, Json, Result, Tools
 from toolmend.diagnosis.diagnoser import Diagnoser
 from toolmend.diagnosis.sanitise import Sanitiser
+from toolmend.diagnosis.schema import check_call
+from toolmend.diagnosis.verdict import Diagnosis
+from toolmend.directive import Directive, recognise
 from toolmend.engine import Engine
+from toolmend.notices import with_fallbacks
 from toolmend.offline import mend_offline
 from toolmend.rules.loading import load_rules
-from toolmend.wire import APIS
+from toolmend.wire import APIS, endpoint_at
+from toolmend.wire.api import Api, parse_call
 from toolmend.wire.document import Document
 from toolmend.yamlfile import did_you_mean
+
+# It names no cause, so the rules take theirs from the schema.
+_REJECTED = "Invalid arguments"
+_LONGEST_CHAIN = 20
 
 
 class Mender:
@@ -29,13 +44,103 @@ class Mender:
     ) -> None:
         self._settings = settings_from_file(Path(config) if config else None)
         paths = [rules] if isinstance(rules, str | os.PathLike) else rules
-        rulebook = load_rules([*map(Path, paths), *self._settings.rules])
-        self._engine = Engine(Diagnoser(rulebook, Sanitiser(self._settings.sanitise)), self._settings)
+        self._sanitiser = Sanitiser(self._settings.sanitise)
+        self._diagnoser = Diagnoser(load_rules([*map(Path, paths), *self._settings.rules]), self._sanitiser)
+        self._engine = Engine(self._diagnoser, self._settings)
 
     def rewrite(self, body: Mapping[str, Any], *, api: str) -> dict[str, Any]:
         """A new request body, with failed tool results as directives and tool calls forbidden where a loop is ended."""
-        if api not in APIS:
-            raise ValueError(f"unknown api {api!r}" + (did_you_mean(api, APIS) or f"; use one of {', '.join(APIS)}"))
-        document = Document(APIS[api], json.dumps(dict(body)).encode())
+        document = Document(_api(api, body), json.dumps(dict(body), default=_as_sent).encode())
         mended: dict[str, Any] = json.loads(mend_offline(self._engine, document, self._settings).body)
         return mended
+
+    def check(self, tool: str, arguments: Mapping[str, Any] | str, schema: Mapping[str, Any]) -> str | None:
+        """The result to give the model in place of running a call that breaks its JSON Schema. None means run it."""
+        call, tools = _call(tool, arguments), {tool: dict(schema)}
+        if not (violation := check_call(call, tools[tool])):
+            return None
+        # The proxy tells errors apart by their detail, so mending one field after another is no loop.
+        detail = self._sanitiser.text(f"Not run: {violation.field or 'the arguments'} did not pass the schema.")
+        if directive := self._directive(self._diagnose(call, _REJECTED, tools), tools):
+            return directive.with_data(detail=detail).render(self._settings.directive.format)
+        return f"Error: {detail} Expected: {self._sanitiser.text(violation.constraint or '')}"
+
+    def explain(
+        self,
+        error: BaseException,
+        tool: str,
+        arguments: Mapping[str, Any] | str | None = None,
+        schema: Mapping[str, Any] | None = None,
+        *,
+        other_tools: Iterable[str] = (),
+    ) -> str:
+        """The result to give the model for a tool that raised: a directive, or else the error without its secrets.
+
+        A rule's fallback is suggested only if `other_tools` names it.
+        """
+        tools = {**dict.fromkeys(other_tools), tool: None if schema is None else dict(schema)}
+        call, text, message = _call(tool, arguments), _error_text(error), _message(error)
+        if recognise(message):
+            return message
+        if self._diagnose(call, message, tools).kind == "ignored":  # a person's refusal is known by how it starts
+            return f"Error: {self._sanitiser.redact(message or text)}"
+        diagnosis = self._diagnose(call, text, tools)
+        if directive := self._directive(diagnosis, tools):
+            return directive.render(self._settings.directive.format)
+        if diagnosis.kind == "failure":
+            return f"Error: {diagnosis.detail}"
+        return f"Error: {self._sanitiser.redact(text)}"  # a command's output is needed whole
+
+    def _diagnose(self, call: Call, text: str, tools: Tools) -> Diagnosis:
+        return self._diagnoser.diagnose(Result(call, text, flagged=True), tools, stance=self._settings.stance)
+
+    def _directive(self, diagnosis: Diagnosis, tools: Tools) -> Directive | None:
+        if not (diagnosis.directive and diagnosis.fallbacks):
+            return diagnosis.directive
+        offered = [call for call in diagnosis.fallbacks if call.tool in tools]
+        # One call says nothing about the data of the whole conversation.
+        return with_fallbacks(diagnosis.directive, offered, "none").with_data(data_quality=None)
+
+
+def _api(name: str, body: Mapping[str, Any]) -> Api:
+    if name not in APIS:
+        raise ValueError(f"unknown api {name!r}" + (did_you_mean(name, APIS) or f"; use one of {', '.join(APIS)}"))
+    model = quote(str(body.get("modelId", "")), safe="")
+    by_model = name == "bedrock-converse" and endpoint_at(f"/model/{model}/converse")
+    return by_model.api if by_model else APIS[name]
+
+
+def _as_sent(value: object) -> Json:
+    """Agents put the SDK's response objects straight back into their history."""
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    raise TypeError(f"the body holds a {type(value).__name__}, which is not JSON")
+
+
+def _call(tool: str, arguments: Mapping[str, Any] | str | None) -> Call:
+    """Frameworks hand over arguments that they have already turned into dates, enums and models."""
+    given = dict(arguments) if isinstance(arguments, Mapping) else arguments
+    call = parse_call(tool, to_jsonable_python(given, bytes_mode="base64", serialize_unknown=True), "")
+    return Call(tool, malformed=given) if isinstance(given, str) and call.arguments is None else call
+
+
+def _error_text(error: BaseException) -> str:
+    """The exception and the one that it was first raised from, with any wait that its HTTP response states."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    root = error
+    for _ in range(_LONGEST_CHAIN):
+        root = root.__cause__ or root
+    text = _headline(error) if root is error else f"{_headline(error)} (caused by {_headline(root)})"
+    holders = (holder for each in (error, root) for holder in (getattr(each, "response", None), each))
+    headers = (getattr(holder, "headers", None) for holder in holders)
+    wait = next((each.get("Retry-After") for each in headers if each and hasattr(each, "get")), None)
+    return f"{text}\nRetry-After: {wait}" if wait else text
+
+
+def _headline(error: BaseException) -> str:
+    return "".join(traceback.format_exception_only(error)).strip()
+
+
+def _message(error: BaseException) -> str:
+    return error.args[0] if len(error.args) == 1 and isinstance(error.args[0], str) else ""
