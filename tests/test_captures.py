@@ -60,7 +60,8 @@ def test_each_result_is_found_and_paired_with_its_call(name):
     for call in (result.call for result in results):
         assert call.tool
         assert (call.arguments is None) == (call.malformed is not None)
-        assert call.tool in tools or "unknown-tool" in name or call.tool == "invalid"
+        # The list of tools in Codex's MCP capture is cut short.
+        assert call.tool in tools or "unknown-tool" in name or name == "codex-mcp-error"
 
 
 @every_capture
