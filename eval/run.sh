@@ -39,5 +39,5 @@ done
 
 # Replies belong to one template.
 journal=$cache/journal-$(cksum <eval/Modelfile | cut -d' ' -f1).jsonl
-.venv/bin/toolmend eval --url "http://$address/v1" --model "$model" --param temperature=0 --param max_tokens=96 \
-    --max-turns 5 --journal "$journal" "$@"
+.venv/bin/toolmend eval --url "http://$address/v1" --model "$model" --param temperature=0 --param max_tokens=80 \
+    --max-turns 4 --journal "$journal" "$@"
