@@ -3,7 +3,7 @@ signals:
   denials:
     - '(error: )?[\[<]?(the )?(user|operator|human|reviewer) (has |explicitly )?(rejected|denied|declined|refused|cancell?ed|aborted|interrupted|skipped|dismissed|did not (approve|allow)|chose (not )?to (skip|run|proceed))( (this|the|your|that|to|mcp|running))*( (tool|call|action|request|command|operation|permission|edit|change|patch|execution|plan|function|run|use|access|approval|prompt|question)|[.:,\]]|\s*$)'
     - "(error: )?(the )?user (doesn.{1,3}t|does not) want to"
-    - '[^\n{]{0,60}(rejected|denied|declined|cancell?ed|aborted|interrupted|skipped|stopped|not approved) by (the |a )?(user|operator|human|reviewer|hook)\b'
+    - '[^\n{]*(rejected|denied|declined|cancell?ed|aborted|interrupted|skipped|stopped|not approved) by (the |a )?(user|operator|human|reviewer|hook)\b'
     - '(error: )?\[?(the |this )?(tool|function) ?(call|use|execution|call execution|invocation)? (was |is |has been )?(not approved|denied|rejected|declined|cancell?ed|interrupted|aborted|skipped)( before|[.:,\]]|\s*$)'
     - '\[(operation cancell?ed|request interrupted|request cancell?ed)'
     - '(error: )?permission (for this (action|tool use)|to use [^\n]*) (was|has been) denied'

@@ -1,4 +1,5 @@
 # How to tell a failure that no flag marks.
+# A counted gap such as .{0,40} multiplies the states that RE2 has to build for every result. Prefer .* here.
 signals:
   openings:
     - '\W{0,4}(\w+ ){0,2}(error|exception|fault)( code| \d+| \(\w+\))?\]?\**(:|!| - )'
@@ -25,7 +26,7 @@ signals:
     - '(?s).*\n ?(please )?fix (the|your) (errors?|mistakes)( and try again)?\.\s*$'
     - 'unknown tool|no such tool|unsupported call: |tool \S+ not found|\S+ is not a valid tool|model tried to call unavailable|tool execution denied'
     - 'the arguments provided to the tool are invalid|the \S+ tool was called with invalid|params(/\S+)? must |file (not found|does not exist)[:.]'
-    - '[^\n]{0,40}\b(?-i:E(CONN[A-Z]+|TIMEDOUT|NOTFOUND|PIPE|ACCES|NOENT))( \S+)?\s*$|\d{5,6} \(\w{5}\): '
+    - '[^\n]*\b(?-i:E(CONN[A-Z]+|TIMEDOUT|NOTFOUND|PIPE|ACCES|NOENT))( \S+)?\s*$|\d{5,6} \(\w{5}\): '
     - '\([45]\d\d\)\s+reason: |thread \S+ (\(\d+\) )?panicked|([\w.:]+ ){0,3}(?-i:\w+::\w*(Error|Exception|NotFound|Timeout))\b'
     - 'exit code:? *-?[1-9]'
     # Error pages and XML faults
@@ -47,13 +48,13 @@ signals:
     - not (allowed|permitted|supported|enabled)|blocked by|exceeds|missing|requires|cannot|could not|unable to|failed|failure
 
   reassurances:
-    - ^(ok|done|success|successful|created|updated|deleted|removed|saved|sent|added|uploaded|downloaded|imported|found|fixed|resolved|completed|marked|set|logged|recorded|wrote|noted|note|warning|yes|reminder|scheduled|skipped|skipping|^\w+ (py|js|ts|go|rs|java|rb|c|h|md) \d+|booked|cancell?ed|closed|renamed|moved|cleared|revoked|declined the|posted|processed|checked|retried|if|when)( .*)?$
+    - ^(ok|done|success|successful|created|updated|deleted|removed|saved|sent|added|uploaded|downloaded|imported|found|fixed|resolved|completed|marked|set|logged|recorded|wrote|noted|note|warning|yes|reminder|scheduled|skipped|skipping|^\w+ (py|js|ts|go|rs|java|rb|c|h|md) \d+|booked|cancell?ed|closed|renamed|moved|cleared|revoked|declined the|posted|processed|checked|retried|if|when)
     - (has|have) been (created|updated|saved|sent|added|recorded|logged|scheduled|submitted|queued|fixed|resolved)|(marked|flagged|labell?ed|classified) as|(set|updated|changed|raised|increased|lowered) to
     - (no|0|zero|without) (\w+ )?(errors?|failures?|failed|conflicts?|issues|problems|missing|invalid|expired|results|matches|action)|not (required|expired|exceeded)
     - \d+ passed|nothing to \w+|skipping|no (\w+ ){0,2}\w+s (were )?(found|available)|up to date|will be|is (now|valid)|\d+ (\w+ )?(failed|invalid|expired|missing|declined|denied)$
 
   outcomes:
-    - successfully|succeeded|^(done|ok|success|finished|completed|uploaded|saved|recovered)( .*)?$|using (the )?(default|cached)|(falling|fell) back
+    - successfully|succeeded|^(done|ok|success|finished|completed|uploaded|saved|recovered)|using (the )?(default|cached)|(falling|fell) back
 
   continuations:
     - '[^a-z0-9#*]|[\w.\[\]-]+( \S+){0,2}\s*$'

@@ -254,3 +254,4 @@
 - [get_report, AUTH_TOKEN_EXPIRED, "TokenExpiredError: jwt expired"]
 - [post_update, CONFLICT_ALREADY_EXISTS, '{"detail":"You are not allowed to create a post with duplicate content.","type":"about:blank","title":"Forbidden","status":403}']
 - [post_update, CONFLICT_PRECONDITION, '{"ok":false,"error":"is_archived"}']
+- [reserve_room, CONFLICT_UNAVAILABLE, '{"success":false,"available":false,"error":"Room 4 is fully booked"}']

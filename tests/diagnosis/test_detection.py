@@ -28,7 +28,8 @@ REFUSED = "connection refused by db:5432"
         str({"success": False, "error": REFUSED}),
         f"{{ error: '{REFUSED}', data: null }}",
         '  + Exception Group Traceback (most recent call last):\n  |   File "a.py", line 1, in f\n'
-        "  | ExceptionGroup: errors (1 sub-exception)\n  +-+------- 1 -------\n    | Traceback (most recent call last):\n"
+        "  | ExceptionGroup: errors (1 sub-exception)\n  +-+------- 1 -------\n"
+        "    | Traceback (most recent call last):\n"
         f'    |   File "a.py", line 2, in g\n    | OSError: {REFUSED}\n    +-------',
     ],
 )

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 from toolmend.conversation import Call, Json
 from toolmend.rules.facts import leaves
+from toolmend.rules.patterns import encode
 from toolmend.rules.vocabulary import Vocabulary
 from toolmend.rules.words import plain_key, words
 
@@ -14,6 +15,7 @@ Finding: TypeAlias = Literal["success", "failure", "suspect", "command", "ignore
 
 _MOST_KEYS = 48
 _DEEPEST = 3
+_FALSE = ("false", "False")
 _RECORD_ENDINGS = ("_id", "Id", "ID", "_at", "At", "Time", "Name")
 
 
@@ -79,15 +81,17 @@ def judge(body: Json, call: Call, traits: frozenset[str], vocabulary: Vocabulary
     looked_up = "reads" in traits or "polls" in traits
     if codes := [code for code in shape["exit_code"] if isinstance(code, int)]:
         return "command" if codes[0] and not looked_up else "success"
-    if any(isinstance(verdict, bool) for verdict in shape["verdict"]) or (looked_up and shape["level"]):
+    says_it_failed = any(flag is False or flag in _FALSE for flag in shape["success"])
+    has_answer = shape["done"] or any(isinstance(verdict, bool) for verdict in shape["verdict"])
+    if any(flag and flag not in _FALSE for flag in shape["success"]) or (looked_up and shape["level"]):
         return "success"
-    if shape["done"] or any(flag and flag not in ("false", "False") for flag in shape["success"]):
+    if has_answer and not (says_it_failed and any(isinstance(error, str | dict) for error in shape["error"])):
         return "success"
 
     states = {_state(state, vocabulary) for state in shape["status"] if isinstance(state, str)}
     if looked_up and _is_record(shape, states, traits, vocabulary):
         return "success"
-    if any(flag is False or flag in ("false", "False") for flag in shape["success"]):
+    if says_it_failed:
         return "success" if _is_partial(shape) and not shape["message"] else "failure"
     if bad := states & vocabulary.error_states or states & vocabulary.failed_states:
         return "success" if _was_asked_for(bad, call) else "failure"
@@ -121,11 +125,9 @@ def is_complaint_list(value: Json) -> bool:
 
 def _is_participle_of(key: str, tool: str) -> bool:
     """`{"imported": 98}` from `import_rows`."""
-    return (
-        key.endswith(("ed", "nt"))
-        and any(word.startswith(key[:3].encode(errors="replace")) for word in words(tool[-100:]).split()[:2])
-        and not key.startswith(("fail", "err", "count"))
-    )
+    if not key.endswith(("ed", "sent")) or key == "requested":
+        return False
+    return any(len(word) > 2 and encode(key).startswith(word[:-1]) for word in words(tool[-100:]).split())
 
 
 def _judge_list(items: list[Json], call: Call, traits: frozenset[str], vocabulary: Vocabulary) -> Finding:
@@ -141,32 +143,29 @@ def _judge_list(items: list[Json], call: Call, traits: frozenset[str], vocabular
 
 def _judge_inside(shape: Shape, call: Call, traits: frozenset[str], vocabulary: Vocabulary, depth: int) -> Finding:
     """An object that reports nothing itself may carry a result that does, or be a bare remark."""
-    if shape["message"] or (shape["caption"] and shape["code"]):
-        if any(
-            isinstance(each, list) and _judge_list(each, call, traits, vocabulary) == "failure"
-            for each in shape["message"]
-        ):
-            return "failure"
-        is_refusal = "reads" not in traits and any(each is False for each in shape["other"])  # {"booked": false}
-        allowance = 2 if shape["code"] else 1 if shape["context"] or is_refusal else 0
-        has_data = any(map(_has_substance, shape["carrier"])) and not shape["code"]
-        if len(shape["other"]) + len(shape["record"]) <= allowance and not has_data:
-            return "suspect"
-    elif (
-        "writes" in traits
-        and shape.values
-        and all(is_complaint_list(each) for values in shape.values.values() for each in values)
-    ):
+    is_write = "writes" in traits
+    lists = (each for each in shape["message"] if isinstance(each, list))
+    if any(_judge_list(each, call, traits, vocabulary) == "failure" for each in lists):
+        return "failure"
+    if _is_remark(shape, traits):
         return "suspect"
-    inside = shape["carrier"] or (shape["other"] if "writes" in traits else [])  # a write's result may have any name
-    if (
-        len(inside) == 1
-        and len(shape["other"]) + len(shape["carrier"]) == 1
-        and depth < _DEEPEST
-        and isinstance(inside[0], dict)
-    ):
+    values = [value for group in shape.values.values() for value in group]
+    if is_write and values and all(map(is_complaint_list, values)):
+        return "suspect"
+    inside = shape["carrier"] + shape["other"]
+    if len(inside) == 1 and (shape["carrier"] or is_write) and isinstance(inside[0], dict) and depth < _DEEPEST:
         return judge(inside[0], call, traits, vocabulary, depth + 1)
     return "success"
+
+
+def _is_remark(shape: Shape, traits: frozenset[str]) -> bool:
+    """A message with next to nothing beside it."""
+    extras = len(shape["other"]) + len(shape["record"])
+    if shape["code"]:
+        return bool(shape["message"] or shape["caption"]) and extras <= 2
+    is_refusal = "reads" not in traits and any(each is False for each in shape["other"])  # {"booked": false}
+    has_data = any(map(_has_substance, shape["carrier"]))
+    return bool(shape["message"]) and not has_data and extras <= bool(shape["context"] or is_refusal)
 
 
 def _state(word: str, vocabulary: Vocabulary) -> str:

@@ -99,7 +99,10 @@ def _may_be_trouble(text: str, vocabulary: Vocabulary) -> bool:
         return True
     if len(text) > _LONGEST_NOTE or not (hits or text[0] == '"'):
         return False
-    return any(tone != vocabulary.REASSURANCE for tone in vocabulary.tones.hits(words(text))) or "\\" in text
+    if "\\" in text:  # escapes hide where words begin
+        return True
+    said = words(text)
+    return bool(vocabulary.complaints.hits(said) or vocabulary.refusals.hits(said))
 
 
 def _structured(

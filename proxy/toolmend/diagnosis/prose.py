@@ -16,10 +16,9 @@ _NEGATIONS = (b"not", b"cannot", b"no", b"never", b"already", b"be", b"failed", 
 
 def complains(said: bytes, traits: frozenset[str], vocabulary: Vocabulary) -> bool:
     """From a tool that looks things up, "sold out" is an answer. From any other, it is a refusal."""
-    heard = vocabulary.tones.hits(said)
-    if not heard or vocabulary.REASSURANCE in heard:
-        return False
-    return vocabulary.COMPLAINT in heard or not ("reads" in traits or "polls" in traits)
+    is_lookup = "reads" in traits or "polls" in traits
+    heard = vocabulary.complaints.hits(said) or (not is_lookup and vocabulary.refusals.hits(said))
+    return bool(heard) and not vocabulary.reassurances.hits(said)
 
 
 def is_complaint(call: Call, text: str, traits: frozenset[str], vocabulary: Vocabulary) -> bool:

@@ -27,7 +27,9 @@ def bits(mask: int) -> Iterator[int]:
 class Index:
     """One condition of all alternatives."""
 
-    def __init__(self, wanted: Iterable[Sequence[str]], to_pattern: Callable[[str], str] = str) -> None:
+    def __init__(
+        self, wanted: Iterable[Sequence[str]], to_pattern: Callable[[str], str] = str, shards: int = 1
+    ) -> None:
         self._free = 0
         masks: dict[str, int] = defaultdict(int)
         for bit, choices in enumerate(wanted):
@@ -35,7 +37,7 @@ class Index:
             for choice in choices:
                 masks[choice] |= 1 << bit
         self._masks = list(masks.values())
-        self._set = PatternSet([to_pattern(choice) for choice in masks])
+        self._set = PatternSet([to_pattern(choice) for choice in masks], shards=shards)
 
     def allows(self, value: bytes) -> int:
         mask = self._free
@@ -49,7 +51,7 @@ class Matcher:
         self._alternatives = alternatives
         self._tool = Index((each.tool for each in alternatives), from_glob)
         self._text = Index(each.text for each in alternatives)
-        self._words = Index((each.words for each in alternatives), whole_words)
+        self._words = Index((each.words for each in alternatives), whole_words, shards=8)
         self._status = Index((each.status for each in alternatives), lambda status: status.replace("x", "."))
         self._exception = Index((each.exception for each in alternatives), from_glob)
         self._error_code = Index((each.error_code for each in alternatives), from_glob)

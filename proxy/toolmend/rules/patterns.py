@@ -14,6 +14,8 @@ Found: TypeAlias = Any
 
 PatternError = re2.error
 
+_SET_MEMORY = 4 << 20
+_MEMORY_PER_PATTERN = 32 << 10
 _GROUP_NAME = re.compile(r"(?<!\\)\(\?P?<(\w+)>")
 _GLOB_TOKEN = re.compile(r"\[!?[^\]\[\\]+\]|.", re.DOTALL)
 
@@ -22,11 +24,10 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def _options(extra_memory: int = 0) -> Any:
+def _options() -> Any:
     options = re2.Options()
     options.case_sensitive = False
     options.log_errors = False
-    options.max_mem += extra_memory
     return options
 
 
@@ -95,21 +96,31 @@ def from_glob(glob: str) -> str:
 
 
 class PatternSet:
-    """Many patterns, searched in one pass."""
+    """Many patterns, searched in one pass, or in one for each shard.
 
-    def __init__(self, patterns: Sequence[str], *, anchored: bool = False) -> None:
+    RE2 builds a state for each combination of partial matches that it meets. Phrases with gaps combine in so many ways
+    that one automaton keeps outgrowing its cache, where a few smaller ones do not.
+    """
+
+    def __init__(self, patterns: Sequence[str], *, anchored: bool = False, shards: int = 1) -> None:
         self._patterns = patterns
         self._anchor = "^" if anchored else ""
         self._compiled: dict[int, Regex] = {}
-        kind = re2.Set.MatchSet if anchored else re2.Set.SearchSet
-        self._set = kind(_options(extra_memory=len(patterns) << 15))
-        for pattern in patterns:
-            self._set.Add(encode(pattern))
-        self._set.Compile()
+        self._sets = []
+        for shard in range(min(shards, len(patterns))):
+            members = patterns[shard::shards]
+            options = _options()
+            options.max_mem = _SET_MEMORY + len(members) * _MEMORY_PER_PATTERN
+            self._sets.append((re2.Set.MatchSet if anchored else re2.Set.SearchSet)(options))
+            for pattern in members:
+                self._sets[-1].Add(encode(pattern))
+            self._sets[-1].Compile()
 
     def hits(self, data: bytes) -> Sequence[int]:
         """The indexes of the patterns that match, in no order."""
-        return self._set.Match(data) or ()
+        if (shards := len(self._sets)) == 1:
+            return self._sets[0].Match(data) or ()
+        return [shard + hit * shards for shard, each in enumerate(self._sets) for hit in each.Match(data) or ()]
 
     def search(self, index: int, data: bytes) -> Found | None:
         if index not in self._compiled:

@@ -14,9 +14,6 @@ _SPACE = r"(?:\s|\\+n)*"
 
 
 class Vocabulary:
-    COMPLAINT, REFUSAL, REASSURANCE = range(3)
-    """What `tones` finds."""
-
     def __init__(self, signals: Signals, rules: Sequence[Rule]) -> None:
         starts = {
             "denial": signals.denials,
@@ -26,13 +23,11 @@ class Vocabulary:
         }
         self.starts = PatternSet([pattern for patterns in starts.values() for pattern in patterns], anchored=True)
         self.start_kinds = [kind for kind, patterns in starts.items() for _ in patterns]
-        tones = (
-            signals.complaints + _words_of(rules, signals.complaint_codes),
-            signals.refusals + _words_of(rules, signals.refusal_codes),
-            signals.reassurances + signals.outcomes,
-        )
-        self.tones = PatternSet([whole_words(either(patterns)) for patterns in tones])
-        self.outcomes = PatternSet([whole_words(either(signals.outcomes))])
+        complaints = signals.complaints + _words_of(rules, signals.complaint_codes)
+        self.complaints = _phrases(complaints, shards=4)
+        self.refusals = _phrases(signals.refusals + _words_of(rules, signals.refusal_codes))
+        self.reassurances = _phrases(signals.reassurances + signals.outcomes)
+        self.outcomes = _phrases(signals.outcomes)
         self.continuations = PatternSet(signals.continuations, anchored=True)
         self.command_arguments = frozenset(map(plain_key, signals.command_arguments))
         self.documents = PatternSet(signals.documents)
@@ -69,6 +64,10 @@ class Vocabulary:
         """Finds, without parsing, whether a JSON text could be a failure."""
         self.first_remark = len(alarms)
         """From this index on, `trouble` has found only that the text holds a sentence."""
+
+
+def _phrases(patterns: Sequence[str], shards: int = 1) -> PatternSet:
+    return PatternSet([whole_words(either(patterns[shard::shards])) for shard in range(shards)], shards=shards)
 
 
 def _words_of(rules: Sequence[Rule], codes: Sequence[str]) -> tuple[str, ...]:
