@@ -1,0 +1,102 @@
+# docs/runbook.md says what to do about each alert. `namespace` and `job` tell one agent from another.
+groups:
+  # A series appears with its first event already counted, and increase() never sees that event. So a series that
+  # did not exist when the window began counts in full. The 10m keeps a few failed scrapes from making one look new.
+  - name: toolmend
+    rules:
+      - record: job:toolmend_tool_results:increase15m
+        expr: |
+          sum by (namespace, job) (
+            (max_over_time(toolmend_tool_results_total[15m]) unless last_over_time(toolmend_tool_results_total[10m] offset 15m))
+            or increase(toolmend_tool_results_total[15m]))
+      - record: job_code:toolmend_tool_errors:increase15m
+        expr: |
+          sum by (namespace, job, code) (
+            (max_over_time(toolmend_tool_errors_total[15m]) unless last_over_time(toolmend_tool_errors_total[10m] offset 15m))
+            or increase(toolmend_tool_errors_total[15m]))
+      # A command's failures are left alone on purpose, so they are no gap in the rules.
+      - record: job:toolmend_mendable_errors:increase15m
+        expr: sum by (namespace, job) (job_code:toolmend_tool_errors:increase15m{code!="COMMAND_FAILED"})
+      - record: job_le:toolmend_mended_recovery_turns_bucket:increase1h
+        expr: |
+          sum by (namespace, job, le) (
+            (max_over_time(toolmend_recovery_turns_bucket{arm="mended"}[1h]) unless last_over_time(toolmend_recovery_turns_bucket[10m] offset 1h))
+            or increase(toolmend_recovery_turns_bucket{arm="mended"}[1h]))
+
+      - alert: ToolmendLoopStopped
+        expr: |
+          sum by (namespace, job, kind, action) (
+            (max_over_time(toolmend_stops_total[15m]) unless last_over_time(toolmend_stops_total[10m] offset 15m))
+            or increase(toolmend_stops_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "A {{ $labels.kind }} loop was stopped ({{ $labels.action }}), so a task was left unfinished."
+          runbook: docs/runbook.md#toolmendloopstopped
+
+      # Shares, so that more traffic alone is no surge. The baseline ends an hour ago, to keep the surge out of it.
+      - alert: ToolmendErrorCodeSurging
+        expr: |
+          (job_code:toolmend_tool_errors:increase15m{code!~"UNMATCHED|COMMAND_FAILED"} >= 20)
+            / on (namespace, job) group_left job:toolmend_tool_results:increase15m > 0.05
+          and on (namespace, job) sum_over_time(job:toolmend_tool_results:increase15m[1d] offset 1h) > 0
+          unless
+            job_code:toolmend_tool_errors:increase15m / on (namespace, job) group_left job:toolmend_tool_results:increase15m
+            <= 3 * sum_over_time(job_code:toolmend_tool_errors:increase15m[1d] offset 1h)
+              / on (namespace, job) group_left sum_over_time(job:toolmend_tool_results:increase15m[1d] offset 1h)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.code }} is {{ $value | humanizePercentage }} of tool results, over three times its usual share."
+          runbook: docs/runbook.md#toolmenderrorcodesurging
+
+      - alert: ToolmendUnmatchedShareRising
+        expr: |
+          (job_code:toolmend_tool_errors:increase15m{code="UNMATCHED"} >= 10)
+            / ignoring (code) job:toolmend_mendable_errors:increase15m > 0.25
+          unless
+            job_code:toolmend_tool_errors:increase15m{code="UNMATCHED"} / ignoring (code) job:toolmend_mendable_errors:increase15m
+            <= 0.15 + sum_over_time(job_code:toolmend_tool_errors:increase15m{code="UNMATCHED"}[1d] offset 1h)
+              / ignoring (code) sum_over_time(job:toolmend_mendable_errors:increase15m[1d] offset 1h)
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: "No rule matches {{ $value | humanizePercentage }} of failures, which is more than usual."
+          runbook: docs/runbook.md#toolmendunmatchedsharerising
+
+      - alert: ToolmendRecoverySlow
+        expr: |
+          histogram_quantile(0.5, job_le:toolmend_mended_recovery_turns_bucket:increase1h) > 3
+          and ignoring (le) job_le:toolmend_mended_recovery_turns_bucket:increase1h{le="+Inf"} >= 10
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Most recoveries from a mended failure take more than three turns.
+          runbook: docs/runbook.md#toolmendrecoveryslow
+
+      # The window keeps a missed scrape from resetting the alert.
+      - alert: ToolmendRulesNotLoaded
+        expr: count by (namespace, job) (max_over_time(toolmend_rules_reload_successful[5m]) == 0)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The rule files do not load in {{ $value }} sidecar(s)."
+          runbook: docs/runbook.md#toolmendrulesnotloaded
+
+      # `for` outlasts the window, so one slow answer is not enough.
+      - alert: ToolmendLedgerFailing
+        expr: sum by (namespace, job) (increase(toolmend_faults_total{stage="ledger"}[5m])) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: The ledger keeps failing, so a restart or a rule change can alter running conversations.
+          runbook: docs/runbook.md#toolmendledgerfailing
+
+      - alert: ToolmendFault
+        expr: |
+          sum by (namespace, job, stage) (
+            (max_over_time(toolmend_faults_total{stage!="ledger"}[15m]) unless last_over_time(toolmend_faults_total[10m] offset 15m))
+            or increase(toolmend_faults_total{stage!="ledger"}[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "toolmend had a fault of its own, at the stage {{ $labels.stage }}."
+          runbook: docs/runbook.md#toolmendfault
