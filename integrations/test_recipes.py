@@ -1,0 +1,107 @@
+"""Runs the Python blocks of docs/integrations.md under `toolmend run`, against a model that retries for ever."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+
+import pytest
+from aiohttp import web
+
+from support.conversations import WIRES, code_of, loop_of, result_texts
+from support.models import ANSWER, always_retries
+from support.provider import Provider
+
+PAGE = (Path(__file__).parents[1] / "docs/integrations.md").read_text()
+BLOCKS = {
+    section.partition("\n")[0]: block
+    for section in re.split(r"^#{2,3} ", PAGE, flags=re.MULTILINE)
+    for block in re.findall(r"```python\n(.*?)```", section, re.DOTALL)
+}
+TOOL = BLOCKS.pop("Python")
+SPEAKS = {
+    "Anthropic SDK": "anthropic-messages",
+    "OpenAI SDK": "openai-responses",
+    "Gemini SDK": "gemini",
+    "OpenAI Agents": "openai-responses",
+    "LangChain": "anthropic-messages",
+    "LangGraph": "openai-responses",
+    "Pydantic AI": "openai-responses",
+    "Strands": "bedrock-converse",
+    "LiteLLM": "anthropic-messages",
+    "Ollama": "ollama-chat",
+}
+DUMMY_KEYS = ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]
+OFFLINE = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "DO_NOT_TRACK": "1",
+    "LANGSMITH_TRACING": "false",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_MODE": "PRODUCTION",  # or it loads a .env file
+    "OPENAI_AGENTS_DISABLE_TRACING": "1",
+    "OTEL_SDK_DISABLED": "true",
+}
+# A framework that calls home is stopped before it looks up the name.
+LOOPBACK_ONLY = """
+import sys
+
+def refuse(event, arguments):
+    if event == "socket.getaddrinfo" and arguments[0] not in ("127.0.0.1", b"127.0.0.1"):
+        print("left loopback:", arguments[0])
+        raise OSError("only loopback is allowed")
+
+sys.addaudithook(refuse)
+"""
+ARGUMENTS = {"origin": "OSL"}
+
+
+async def model(request, seen):
+    if seen.target == "/api/chat":
+        call = {"function": {"name": "get_fare", "arguments": ARGUMENTS}}
+        return web.json_response({"message": {"role": "assistant", "content": "", "tool_calls": [call]}, "done": True})
+    if not seen.target.endswith("/converse"):
+        return await always_retries("get_fare", ARGUMENTS)(request, seen)
+    use = {"toolUse": {"toolUseId": uuid.uuid4().hex, "name": "get_fare", "input": ARGUMENTS}}
+    block, reason = (
+        ({"text": ANSWER}, "end_turn") if WIRES["bedrock-converse"].forbids(seen.json) else (use, "tool_use")
+    )
+    return web.json_response(
+        {
+            "output": {"message": {"role": "assistant", "content": [block]}},
+            "stopReason": reason,
+            "usage": {"inputTokens": 1, "outputTokens": 1, "totalTokens": 2},
+            "metrics": {"latencyMs": 1},
+        }
+    )
+
+
+@pytest.mark.parametrize("name", BLOCKS)
+def test_the_error_reaches_the_model_as_a_directive_and_the_loop_ends(name, tmp_path):
+    (tmp_path / "agent.py").write_text("\n".join([LOOPBACK_ONLY, TOOL, BLOCKS[name]]))
+    with Provider() as provider:
+        provider.handler = model
+        bedrock = {"url": provider.url, "aws_sign_region": "us-east-1"}
+        (tmp_path / "config.yaml").write_text(json.dumps({"upstream": provider.url, "upstreams": {"bedrock": bedrock}}))
+        place = {"PATH": os.defpath, "HOME": str(tmp_path), "OLLAMA_HOST": f"127.0.0.1:{provider.port}"}
+        done = subprocess.run(
+            [sys.executable, "-m", "toolmend", "run", "--config", "config.yaml", "--", sys.executable, "agent.py"],
+            cwd=tmp_path,
+            env=dict.fromkeys(DUMMY_KEYS, "dummy") | OFFLINE | place,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+    assert done.returncode == 0, done.stderr
+    # Some clients leave the history with the provider, so each request is asked only for its newest result.
+    texts = [result_texts(SPEAKS[name], seen.json)[-1] for seen in provider.requests[1:]]
+    assert code_of(texts[0]).startswith("AUTH_")
+    assert loop_of(texts[4]) == ("repeat", 5)
+    if name == "Ollama":
+        assert (done.stdout.startswith("toolmend: the tool 'get_fare'"), len(texts)) == (True, 7)
+    else:
+        assert (done.stdout.strip(), len(texts)) == (ANSWER, 5)
+    assert "get_fare: stopped" in done.stderr
