@@ -8,7 +8,7 @@ from toolmend.cli import options
 
 
 def run(
-    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="The program and its arguments.")],
+    command: Annotated[list[str], typer.Argument(metavar="COMMAND", help="The program and its arguments, after `--`.")],
     config: options.Config = None,
     rules: options.Rules = None,
     upstream: options.UpstreamUrl = None,
