@@ -1,5 +1,6 @@
 """Calls, results and turns, as values that know no provider."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
@@ -50,3 +51,11 @@ class Edit(Struct, frozen=True, omit_defaults=True):
     note: str | None = None
     flag: bool = False
     """Whether to set the API's failure flag."""
+
+
+def text_hash(text: str) -> str:
+    """In slices, so that a large result is never copied whole."""
+    hasher = hashlib.sha256()
+    for start in range(0, len(text), 1 << 20):
+        hasher.update(text[start : start + (1 << 20)].encode())
+    return hasher.hexdigest()

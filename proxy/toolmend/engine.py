@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from xxhash import xxh3_64_hexdigest
 
 from toolmend import notices
-from toolmend.conversation import Edit, Json, Mode, Result, Stance, Tools, Turn
+from toolmend.conversation import Edit, Json, Mode, Result, Stance, Tools, Turn, text_hash
 from toolmend.diagnosis.diagnoser import Diagnoser
 from toolmend.diagnosis.verdict import Diagnosis
 from toolmend.directive import Directive
@@ -77,23 +77,15 @@ class Engine:
         self._holdout = settings.holdout
         self._helper = settings.escalation.tool
 
-    def fold(
-        self, state: State, turns: Sequence[Turn], known: Mapping[bytes, Decision], context: Context
-    ) -> list[Folded]:
-        """Replays the turns that are `known`, and decides the others."""
-        steps = []
-        for turn in turns:
-            state = state.after_user() if turn.after_user else state
-            if turn.key in known:
-                step = Folded(_replay(state, known[turn.key]), known[turn.key])
-            else:
-                try:
-                    step = self._decide(state, turn, context)
-                except Exception as error:  # the turn stays raw, and that is a decision like any other
-                    step = Folded(_replay(state, Decision()), Decision(), Events(fault=error))
-            steps.append(step)
-            state = step.state
-        return steps
+    def step(self, state: State, turn: Turn, known: Decision | None, context: Context) -> Folded:
+        """Replays a decision that is `known`, and otherwise makes one."""
+        state = state.after_user() if turn.after_user else state
+        if known:
+            return Folded(_replay(state, known), known)
+        try:
+            return self._decide(state, turn, context)
+        except Exception as error:  # the turn stays raw, and that is a decision like any other
+            return Folded(_replay(state, Decision()), Decision(), Events(fault=error))
 
     def _decide(self, before: State, turn: Turn, context: Context) -> Folded:
         holdout = int.from_bytes(turn.key[:4]) < self._holdout * 2**32 if before.holdout is None else before.holdout
@@ -128,7 +120,7 @@ class Engine:
             return Outcome(diagnosis.kind, tool, code=diagnosis.code)
         asked = _digest(call.tool, call.arguments, call.malformed)
         success = diagnosis.kind == "success"
-        answer = xxh3_64_hexdigest(result.text.encode()) if success else _digest(call.tool, diagnosis.fingerprint)
+        answer = text_hash(result.text)[:16] if success else _digest(call.tool, diagnosis.fingerprint)
         return Outcome(diagnosis.kind, tool, asked, answer, diagnosis.code, diagnosis.retryable, traits.writes)
 
     def _stop(self, loops: Sequence[Loop | None], outcomes: Sequence[Outcome], state: State) -> tuple[int, Loop | None]:

@@ -20,9 +20,12 @@ class Mended:
 def mend_offline(engine: Engine, document: Document, settings: Settings) -> Mended:
     transcript = read_turns(document, start_of(document))
     context = Context(OfferedTools(document, transcript.tool_items), settings.mode, settings.stance)
-    steps = engine.fold(State(), [placed.turn for placed in transcript.turns], {}, context)
+    state, steps = State(), []
     items: dict[int, bytes] = {}
-    for placed, step in zip(transcript.turns, steps, strict=True):
+    for placed in transcript.turns:
+        step = engine.step(state, placed.turn, None, context)
+        state = step.state
+        steps.append(step)
         items |= edited_items(document, placed, step.decision.edits)
     newest = steps[-1].events if transcript.unanswered and not transcript.user_spoke else None
     fields = document.api.forbid_calls(document.field) if newest and newest.stop and not newest.raw else {}

@@ -112,6 +112,7 @@ class History(Strict):
 class Limits(Strict):
     body_megabytes: PositiveFloat = 128
     held_megabytes: PositiveFloat = 512
+    json_values: PositiveInt = 2_000_000
     connect_seconds: PositiveFloat = 10
     idle_seconds: PositiveFloat = 900
     drain_seconds: PositiveFloat = 25

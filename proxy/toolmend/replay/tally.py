@@ -33,7 +33,7 @@ class Tally:
         self._totals = Totals()
 
     def add(self, before: Standing, turn: Turn, context: Context, at: str) -> tuple[Standing, Sequence[Finding]]:
-        (step,) = self._engine.fold(before.state, [turn], {}, context)
+        step = self._engine.step(before.state, turn, None, context)
         events, totals = step.events or Events(), self._totals
         totals.turns += 1
         totals.results += len(turn.results)

@@ -66,7 +66,7 @@ async def serving(settings: Settings) -> AsyncIterator[Server]:
         stack.callback(asyncio.create_task(rules.watch(lambda rulebook: mending.use(engine(rulebook)))).cancel)
         stack.callback(asyncio.create_task(relay.flights.watch()).cancel)
 
-        traffic = web.ServerRunner(_traffic_server(relay), shutdown_timeout=1)
+        traffic = web.ServerRunner(_TrafficServer(relay, settings.limits.idle_seconds), shutdown_timeout=1)
         admin = web.AppRunner(admin_app(metrics, rules, live, lambda: bool(traffic.sites)), access_log=None)
         for runner in admin, traffic:
             await runner.setup()
@@ -77,15 +77,26 @@ async def serving(settings: Settings) -> AsyncIterator[Server]:
         yield Server(url, admin_url, rules, reporter)
 
 
-def _traffic_server(relay: Relay) -> web.Server:
-    return web.Server(
-        relay.handle,
-        access_log=None,  # a query can hold a key
-        handler_cancellation=True,  # a caller that leaves must stop the generation that it is billed for
-        auto_decompress=False,
-        max_line_size=LONGEST_HEADER,
-        max_field_size=LONGEST_HEADER,
-    )
+class _TrafficServer(web.Server):
+    def __init__(self, relay: Relay, idle_seconds: float) -> None:
+        super().__init__(
+            relay.handle,
+            access_log=None,  # a query can hold a key
+            handler_cancellation=True,  # a caller that leaves must stop the generation that it is billed for
+            auto_decompress=False,
+            keepalive_timeout=idle_seconds,
+            max_line_size=LONGEST_HEADER,
+            max_field_size=LONGEST_HEADER,
+        )
+        self._flights = relay.flights
+
+    def connection_made(self, handler: web.RequestHandler, transport: asyncio.Transport) -> None:
+        super().connection_made(handler, transport)
+        self._flights.unused[handler] = 0
+
+    def connection_lost(self, handler: web.RequestHandler, exc: BaseException | None = None) -> None:
+        super().connection_lost(handler, exc)
+        self._flights.unused.pop(handler, None)
 
 
 async def _listen(runner: web.BaseRunner, host: str, port: int, tls: Tls | None, flag: str) -> str:

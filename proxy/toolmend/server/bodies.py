@@ -1,6 +1,7 @@
 """Reads the request bodies that may need mending, within the limits on one body and on all of them."""
 
 import asyncio
+import io
 from dataclasses import dataclass
 from typing import Self
 
@@ -37,15 +38,13 @@ class Share:
         self._check_size(declared)
         self._check_room(declared)
         await invite_body(request)
-        chunks, size = [], 0
+        body = io.BytesIO()  # unlike joining chunks, it never holds the body twice
         try:
             while chunk := await request.content.readany():
-                size += len(chunk)
-                self._take(len(chunk), size)
-                chunks.append(chunk)
+                self._add(chunk, body)
         except web.RequestPayloadError:
             raise Refusal(400, "the request body is not valid HTTP.") from None
-        return b"".join(chunks)
+        return body.getvalue()
 
     async def decode(self, body: bytes, encoding: str) -> bytes | None:
         """None for an encoding that is unknown or broken."""
@@ -53,21 +52,20 @@ class Share:
             return body
         if (file := open_compressed(encoding, body)) is None:
             return None
-        chunks, size = [], 0
+        inflated = io.BytesIO()
         try:
             while chunk := await asyncio.to_thread(file.read, _INFLATE_STEP):
-                size += len(chunk)
-                self._take(len(chunk), size)
-                chunks.append(chunk)
+                self._add(chunk, inflated)
         except BROKEN:
             return None
-        return b"".join(chunks)
+        return inflated.getvalue()
 
-    def _take(self, added: int, size: int) -> None:
-        self._check_size(size)
-        self._check_room(added)
-        self.held += added
-        self._budget.held += added
+    def _add(self, chunk: bytes, body: io.BytesIO) -> None:
+        self._check_size(body.tell() + len(chunk))
+        self._check_room(len(chunk))
+        self.held += len(chunk)
+        self._budget.held += len(chunk)
+        body.write(chunk)
 
     def _check_size(self, size: int) -> None:
         if size > self._limits.body_megabytes * 2**20:

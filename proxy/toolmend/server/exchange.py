@@ -6,7 +6,6 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeAlias, TypeVar, get_args
 
-import aiohttp
 from aiohttp import web
 from multidict import CIMultiDict
 
@@ -14,8 +13,10 @@ from toolmend.conversation import Mode, Stance
 from toolmend.loops import Loop, Step
 from toolmend.server import headers as names
 from toolmend.server.bodies import Share
+from toolmend.server.client import Response
+from toolmend.server.draft import Draft, Incoming
 from toolmend.server.encodings import inflate_start
-from toolmend.server.mending import Draft, Incoming, Mending
+from toolmend.server.mending import Mending
 from toolmend.server.metrics import Metrics
 from toolmend.server.pump import Answer
 from toolmend.server.refusal import Refusal
@@ -25,10 +26,10 @@ from toolmend.server.tap import Tap
 from toolmend.settings import Settings
 from toolmend.wire import Endpoint
 from toolmend.wire.anthropic import BINDING_BETA, BINDING_ERROR
-from toolmend.wire.document import Unreadable
+from toolmend.wire.document import Pieces, Unreadable
 
 Choice = TypeVar("Choice", bound=str)
-Forward: TypeAlias = Callable[[CIMultiDict[str], bytes], Awaitable[aiohttp.ClientResponse]]
+Forward: TypeAlias = Callable[[CIMultiDict[str], Pieces], Awaitable[Response]]
 
 log = logging.getLogger(__name__)
 
@@ -53,14 +54,14 @@ class Exchanges:
         draft = await self._draft(Incoming(endpoint, route.upstream.url, body, mode, stance), request) if body else None
         if draft and (stop := draft.stop) and stop.step is Step.REFUSE:
             raise self._loop_refusal(stop)
-        outcome = "unreadable" if draft is None else "mended" if draft.changed else "unchanged"
+        outcome = "unreadable" if draft is None else "mended" if draft.body else "unchanged"
         self._metrics.requests(endpoint.api.name, outcome).inc()
         self._metrics.overhead_seconds(endpoint.api.name).observe(time.perf_counter() - started)
         if draft is None:
-            return Answer(await forward(names.for_upstream(request.headers), sent))
+            return Answer(await forward(names.for_upstream(request.headers), [sent]))
 
         async def attempt() -> Answer:
-            return Answer(await forward(_headers(request, draft), draft.body if draft.changed else sent))
+            return Answer(await forward(_headers(request, draft), draft.body or [sent]))
 
         answer = await attempt()
         if answer.response.status == 400 and endpoint.api.binds_history:
@@ -73,7 +74,7 @@ class Exchanges:
         draft = None
         try:
             draft = await self._mending.draft(incoming)
-            self._reporter.report(draft, request.headers)
+            await self._reporter.report(draft, request.headers)
         except Unreadable:
             pass
         except Exception as error:
@@ -106,7 +107,6 @@ class Exchanges:
         if not await _is_history_mismatch(answer):
             return answer
         if await self._mending.leave_unrecorded_raw(draft):
-            answer.response.close()
             answer = await attempt()
             if not await _is_history_mismatch(answer):
                 log.info("joined a conversation that began without the proxy; its earlier turns stay raw")
@@ -114,7 +114,6 @@ class Exchanges:
         self._metrics.faults("history_mismatch").inc()
         if self._settings.history.on_mismatch == "drop_block" and await self._mending.drop_unbound_thinking(draft):
             log.warning("history no longer matches; going on with drop_block, which loses earlier thinking")
-            answer.response.close()
             return await attempt()
         log.warning("history no longer matches; passing on the provider's 400 (see history.on_mismatch)")
         return answer
@@ -138,7 +137,7 @@ def _chosen(headers: Mapping[str, str], name: str, choices: tuple[Choice, ...], 
 
 def _headers(request: web.BaseRequest, draft: Draft) -> CIMultiDict[str]:
     headers = names.for_upstream(request.headers)
-    if draft.changed:
+    if draft.body:
         for name in _BODY_HEADERS:
             headers.popall(name, None)
     if draft.drop_blocks and BINDING_BETA not in (betas := ",".join(headers.getall("anthropic-beta", ()))):
@@ -152,6 +151,9 @@ async def _is_history_mismatch(answer: Answer) -> bool:
     try:
         while len(answer.already_read) < _LONGEST_ERROR and (chunk := await answer.response.content.readany()):
             answer.already_read += chunk
+        if not answer.response.content.at_eof():
+            return False
+        answer.response.close()  # all of it is in hand, whether or not it is relayed
         return BINDING_ERROR in inflate_start(answer.response.headers.get("content-encoding", ""), answer.already_read)
     except asyncio.CancelledError:
         answer.response.close()

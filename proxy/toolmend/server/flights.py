@@ -22,6 +22,8 @@ class Flights:
     def __init__(self, idle_seconds: float) -> None:
         self._interval = idle_seconds / _CHECKS_PER_LIMIT
         self.active: set[Flight] = set()
+        self.unused: dict[web.RequestHandler, int] = {}
+        """Connections that have yet to send a whole request head, with their silent checks."""
 
     async def watch(self) -> None:
         """Times out each request that has moved no byte, in either direction, for the idle limit."""
@@ -33,6 +35,10 @@ class Flights:
                 flight.bytes_moved = moved
                 if flight.silent_checks == _CHECKS_PER_LIMIT and not flight.tunnelled:
                     flight.deadline.reschedule(0)
+            for connection, checks in list(self.unused.items()):
+                self.unused[connection] = checks + 1
+                if checks > _CHECKS_PER_LIMIT:
+                    connection.force_close()
 
     async def drain(self, seconds: float) -> int:
         """Gives the number of requests that did not finish in time, and were cut off."""

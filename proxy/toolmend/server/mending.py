@@ -2,84 +2,35 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import ParamSpec, TypeVar
+from collections.abc import Callable, Sequence
+from typing import TypeVar, TypeVarTuple
 
 from msgspec import structs
 
-from toolmend.conversation import Call, Mode, Stance, Tools
-from toolmend.engine import Context, Decision, Engine, Events, Folded
+from toolmend.conversation import Call, Tools
+from toolmend.engine import Engine, Folded
 from toolmend.ledger.decisions import Decisions
 from toolmend.ledger.ledger import Ledger
 from toolmend.ledger.threads import Threads
-from toolmend.loops import Loop, Step
 from toolmend.progress import State
-from toolmend.server.checkpoints import KEPT_TURNS, Checkpoint, Checkpoints, Prefixes, prefix_hashes
+from toolmend.server.checkpoints import Checkpoint, Checkpoints, Prefixes, prefix_hashes
+from toolmend.server.draft import Draft, Incoming
 from toolmend.settings import Settings
-from toolmend.wire import Endpoint
 from toolmend.wire.anthropic import Anthropic
-from toolmend.wire.api import Reply, Thread
-from toolmend.wire.document import Document
-from toolmend.wire.turns import Cursor, OfferedTools, Transcript, edited_items, read_turns, start_of
+from toolmend.wire.api import Reply
+from toolmend.wire.density import has_more_values
+from toolmend.wire.document import Document, Unreadable
+from toolmend.wire.turns import Cursor, OfferedTools, read_turns, start_of
 
-Arguments = ParamSpec("Arguments")
+Arguments = TypeVarTuple("Arguments")
 Value = TypeVar("Value")
 
 # Beyond these, work moves to a thread, so that other streams keep flowing. Below them, a thread costs more than it.
 _INLINE_BODY_BYTES = 2 << 20
-_INLINE_ITEMS = 64
+_INLINE_ITEMS = 5000
+_INLINE_NEW_ITEMS = 64
 _INLINE_NEW_BYTES = 128 << 10
 _INLINE_RESULTS = 16
-
-
-@dataclass(frozen=True, slots=True)
-class Incoming:
-    endpoint: Endpoint
-    upstream: str
-    body: bytes
-    mode: Mode
-    stance: Stance
-
-
-@dataclass(slots=True)
-class Draft:
-    """A mended request that the provider has not yet accepted."""
-
-    incoming: Incoming
-    document: Document
-    thread: Thread | None
-    prefixes: Prefixes
-    start: Checkpoint
-    transcript: Transcript
-    tools: OfferedTools
-    heavy: bool
-    steps: list[Folded] = field(default_factory=list)
-    unrecorded: dict[bytes, Decision] = field(default_factory=dict)
-    """Earlier turns that the ledger did not have."""
-    news: Events | None = None
-    """The newest turn's events, unless they were counted before."""
-    drop_blocks: bool = False
-    body: bytes = b""
-    checkpoints: list[Checkpoint] = field(default_factory=list)
-
-    @property
-    def state(self) -> State:
-        state = self.steps[-1].state if self.steps else self.start.state
-        return state.after_user() if self.transcript.user_spoke else state
-
-    @property
-    def stop(self) -> Loop | None:
-        """The loop that this request ends. Once the user has spoken again, the model may try again."""
-        if not self.transcript.unanswered or self.transcript.user_spoke or not self.incoming.endpoint.generates:
-            return None
-        events = self.steps[-1].events
-        stop = events.stop if events and not events.raw else None
-        return structs.replace(stop, step=Step.END_TURN) if stop and self.transcript.ends_with_user_text else stop
-
-    @property
-    def changed(self) -> bool:
-        return self.body is not self.document.body
 
 
 class Mending:
@@ -88,6 +39,7 @@ class Mending:
         self.engine = engine
         self._decisions, self._threads = Decisions(ledger, expiry), Threads(ledger, expiry)
         self._checkpoints, self._checkpoint_seconds = Checkpoints(), min(3600, expiry / 10)
+        self._most_values = settings.limits.json_values
 
     def use(self, engine: Engine) -> None:
         """New rules. Another replica may now decide a rerun's turns afresh, so the shortcuts past the ledger go."""
@@ -96,71 +48,64 @@ class Mending:
     async def draft(self, incoming: Incoming) -> Draft:
         """Raises `Unreadable`."""
         api, generates = incoming.endpoint
-        draft = await self._read(incoming)
-        turns = [placed.turn for placed in draft.transcript.turns]
-        earlier = [turn.key for turn in (turns[:-1] if draft.transcript.unanswered else turns)]
-        known = await self._decisions.recall(earlier, first_wins=api.binds_history) if earlier else {}
+        draft, engine = await self._read(incoming), self.engine
+        keys = [placed.turn.key for placed in draft.transcript.turns]
+        newest = keys.pop() if draft.transcript.unanswered else None
+        known = await self._decisions.recall(keys, first_wins=api.binds_history) if keys else {}
         if draft.start.cursor.index == 0:
             self._decisions.keep(list(known))
+        await offload(draft.heavy, draft.fold, engine, known)
 
-        context = Context(draft.tools, incoming.mode, incoming.stance)
-        draft.heavy |= sum(len(turn.results) for turn in turns) > _INLINE_RESULTS
-        draft.steps = await _run(draft.heavy, self.engine.fold, draft.start.state, turns, known, context)
-        draft.unrecorded = {key: step.decision for key, step in zip(earlier, draft.steps, strict=False) if step.events}
-
-        if draft.transcript.unanswered:
-            newest = draft.steps[-1]
-            decision, is_news = await self._decisions.settle(
-                turns[-1].key, newest.decision, first_wins=api.binds_history, counts=generates
+        if newest:
+            step = draft.steps[-1]
+            settled = await self._decisions.settle(
+                newest, step.decision, first_wins=api.binds_history, counts=generates
             )
-            draft.news = newest.events if is_news else None
-            if decision != newest.decision:
-                before = draft.steps[-2].state if len(turns) > 1 else draft.start.state
-                (replayed,) = self.engine.fold(before, turns[-1:], {turns[-1].key: decision}, context)
-                draft.steps[-1] = structs.replace(replayed, events=newest.events)
+            draft.news = step.events if settled.is_news else None
+            if settled.decision is not step.decision:
+                await offload(draft.heavy, draft.defer_to, engine, settled.decision)
 
         draft.drop_blocks = draft.state.drop_blocks
-        await _run(draft.heavy, _write, draft)
+        await offload(draft.heavy, draft.write)
         # Only the provider can tell whether it saw the unrecorded turns raw.
         if not (api.binds_history and draft.unrecorded):
             self.accepted(draft)
         return draft
 
     def accepted(self, draft: Draft) -> None:
-        self._decisions.record_soon(draft.unrecorded)
+        if draft.unrecorded:
+            self._decisions.record_soon(draft.unrecorded)
         if draft.drop_blocks and not draft.state.drop_blocks and draft.steps:
             decision = structs.replace(draft.steps[-1].decision, drop_blocks=True)
             self._decisions.record_soon({draft.transcript.turns[-1].turn.key: decision}, replace=True)
             draft.steps[-1] = Folded(structs.replace(draft.steps[-1].state, drop_blocks=True), decision)
             self._checkpoints.forget(draft.prefixes)
-        else:
+        elif draft.checkpoints:
             self._checkpoints.save(draft.prefixes, draft.checkpoints)
-        draft.unrecorded, draft.checkpoints = {}, []
+        draft.unrecorded, draft.checkpoints = {}, ()
 
     async def leave_unrecorded_raw(self, draft: Draft) -> bool:
         """For a conversation that began without the proxy. False if that would change nothing."""
         if not any(decision.edits for decision in draft.unrecorded.values()):
             return False
-        for index, placed in enumerate(draft.transcript.turns):
-            if decision := draft.unrecorded.get(placed.turn.key):
-                raw = draft.unrecorded[placed.turn.key] = structs.replace(decision, edits={})
-                draft.steps[index] = structs.replace(draft.steps[index], decision=raw)
-        await _run(draft.heavy, _write, draft)
+        draft.leave_unrecorded_raw()
+        await offload(draft.heavy, draft.write)
         return True
 
     async def drop_unbound_thinking(self, draft: Draft) -> bool:
         if draft.drop_blocks or not isinstance(draft.document.api, Anthropic) or not draft.document.items:
             return False
         draft.drop_blocks = True
-        await _run(draft.heavy, _write, draft)
+        await offload(draft.heavy, draft.write)
         return True
 
     def continuation(self, draft: Draft) -> Callable[[Reply], None] | None:
         """What to do with the reply, where a later request can continue from it. It does not hold on to the body."""
-        thread, upstream, state = draft.thread, draft.incoming.upstream, draft.state
-        if not (thread and thread.stored and draft.incoming.endpoint.generates):
+        thread = draft.thread
+        if not (thread and thread.stored):
             return None
-        tools, redact = draft.tools.lasting, self.engine.diagnoser.sanitiser.redact
+        upstream, state, tools = draft.incoming.upstream, draft.state, draft.tools.lasting
+        redact = self.engine.diagnoser.sanitiser.redact
 
         def save(reply: Reply) -> None:
             calls = [Call(c.tool, redact(c.arguments), c.id, redact(c.malformed)) for c in reply.complete_calls()]
@@ -170,41 +115,33 @@ class Mending:
 
     async def _read(self, incoming: Incoming) -> Draft:
         api, heavy = incoming.endpoint.api, len(incoming.body) > _INLINE_BODY_BYTES
-        document = await _run(heavy, Document, api, incoming.body)
-        heavy |= len(document.items) > 100 * _INLINE_ITEMS
+        document = await offload(heavy, self._parse, incoming)
+        heavy |= len(document.items) > _INLINE_ITEMS
         thread, expires = api.thread(document.field), time.monotonic() + self._checkpoint_seconds
         prefixes: Prefixes = {}
         inherited: Tools = {}
         if thread and thread.parent:
-            answered = await _run(heavy, _first_answered_calls, document)
+            answered = await offload(heavy, _first_answered_calls, document)
             key, state, calls, inherited = await self._threads.resume(incoming.upstream, thread, answered)
             start = Checkpoint(Cursor(key, opened=True, open_calls=calls), state, {}, expires)
         else:
-            prefixes = await _run(heavy, prefix_hashes, document)
+            prefixes = await offload(heavy, prefix_hashes, document)
             start = self._checkpoints.latest(document, prefixes) or Checkpoint(start_of(document), State(), {}, expires)
         unread = document.items[start.cursor.index :]
-        heavy = heavy or len(unread) > _INLINE_ITEMS or sum(map(len, unread)) > _INLINE_NEW_BYTES
-        transcript = await _run(heavy, read_turns, document, start.cursor)
+        heavy = heavy or len(unread) > _INLINE_NEW_ITEMS or sum(map(len, unread)) > _INLINE_NEW_BYTES
+        transcript = await offload(heavy, read_turns, document, start.cursor)
+        heavy |= sum([len(placed.places) for placed in transcript.turns]) > _INLINE_RESULTS
         tools = OfferedTools(document, transcript.tool_items, inherited)
         return Draft(incoming, document, thread, prefixes, start, transcript, tools, heavy)
 
+    def _parse(self, incoming: Incoming) -> Document:
+        if has_more_values(incoming.body, self._most_values):
+            raise Unreadable("it has more values than limits.json_values")
+        return Document(incoming.endpoint.api, incoming.body)
 
-def _write(draft: Draft) -> None:
-    document, api = draft.document, draft.document.api
-    items: Mapping[int, bytes] = draft.start.items
-    pending: dict[int, bytes] = {}
-    draft.checkpoints = []
-    for remaining, (placed, step) in enumerate(
-        zip(draft.transcript.turns, draft.steps, strict=True), -len(draft.steps)
-    ):
-        pending |= edited_items(document, placed, step.decision.edits)
-        if -remaining <= KEPT_TURNS:
-            items, pending = {**items, **pending} if pending else items, {}
-            draft.checkpoints.append(Checkpoint(placed.after, step.state, items, draft.start.expires))
-    fields = api.forbid_calls(document.field) if draft.stop else {}
-    if draft.drop_blocks and isinstance(api, Anthropic) and document.items:
-        fields |= api.drop_unbound_thinking(document.field)
-    draft.body = document.write(items, fields)
+
+async def offload(heavy: bool, work: Callable[[*Arguments], Value], *arguments: *Arguments) -> Value:
+    return await asyncio.to_thread(work, *arguments) if heavy else work(*arguments)
 
 
 def _first_answered_calls(document: Document) -> Sequence[str]:
@@ -214,9 +151,3 @@ def _first_answered_calls(document: Document) -> Sequence[str]:
             break
         answered += [output.id for output in item.outputs]
     return answered
-
-
-async def _run(
-    heavy: bool, work: Callable[Arguments, Value], *args: Arguments.args, **kwargs: Arguments.kwargs
-) -> Value:
-    return await asyncio.to_thread(work, *args, **kwargs) if heavy else work(*args, **kwargs)

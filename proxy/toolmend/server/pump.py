@@ -9,14 +9,16 @@ from dataclasses import dataclass, field
 import aiohttp
 from aiohttp import web
 
+from toolmend.server.client import Response
 from toolmend.server.headers import for_caller
+from toolmend.server.upstream import FAILURES
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
 class Answer:
-    response: aiohttp.ClientResponse
+    response: Response
     already_read: bytes = b""
     extra_headers: dict[str, str] = field(default_factory=dict)
     tap: Callable[[bytes], None] | None = None
@@ -55,7 +57,7 @@ async def pump(request: web.BaseRequest, answer: Answer) -> web.StreamResponse:
             if tap:
                 tap(chunk)
             await response.write(chunk)
-    except (aiohttp.ClientError, OSError) as error:
+    except (*FAILURES, OSError) as error:
         if request.transport and not request.transport.is_closing():
             log.warning("upstream broke off its response", extra={"cause": type(error).__name__})
             return break_off(request, discard=False)

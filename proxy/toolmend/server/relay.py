@@ -9,8 +9,9 @@ import aiohttp
 from aiohttp import web
 from multidict import CIMultiDict
 
-from toolmend.server import upstream, websocket
+from toolmend.server import websocket
 from toolmend.server.bodies import Budget, Share, invite_body
+from toolmend.server.client import Body, Client, Response
 from toolmend.server.exchange import Exchanges
 from toolmend.server.flights import Flight, Flights
 from toolmend.server.headers import for_upstream
@@ -31,11 +32,13 @@ class Relay:
     ) -> None:
         self._settings, self._session, self._exchanges, self._metrics = settings, session, exchanges, metrics
         self._signer, self._budget = Signer(settings), Budget(settings.limits)
+        self._client = Client(session)
         self.flights = Flights(settings.limits.idle_seconds)
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         flight = Flight(request, asyncio.timeout(None))
         self.flights.active.add(flight)
+        self.flights.unused.pop(request.protocol, None)
         try:
             async with flight.deadline:
                 return await self._relay(flight)
@@ -45,7 +48,8 @@ class Relay:
             if request.writer.output_size:
                 log.warning("a response stalled for longer than limits.idle_seconds, and is broken off")
                 return break_off(request, discard=True)
-            status, who = (504, "upstream") if request.content.is_eof() else (408, "request body")
+            caller_did_its_part = request.content.is_eof() or request.content.read_nowait(1)
+            status, who = (504, "upstream") if caller_did_its_part else (408, "request body")
             return self._refuse(flight, Refusal(status, f"the {who} was silent for too long (limits.idle_seconds)."))
         finally:
             self.flights.active.discard(flight)
@@ -63,14 +67,14 @@ class Relay:
                 answer = await self._exchanges.run(request, route, endpoint, share, forward)
         elif route.upstream.aws_sign_region:  # the signature needs the whole body
             with Share(self._budget) as share:
-                answer = Answer(await forward(self._unread(flight), await share.read(request)))
+                answer = Answer(await forward(self._unread(flight), [await share.read(request)]))
         else:
             await invite_body(request)
             answer = Answer(await forward(self._unread(flight), request.content if request.body_exists else None))
         try:
             return await pump(request, answer)
         finally:
-            answer.response.release()  # closes the connection unless the response was read to its end
+            answer.response.close()
 
     async def _tunnel(self, flight: Flight, route: Route, endpoint: Endpoint | None) -> web.StreamResponse:
         if endpoint and endpoint.api.name == "openai-responses":
@@ -83,15 +87,13 @@ class Relay:
         self._metrics.requests(OTHER, "unchanged").inc()
         return for_upstream(flight.request.headers)
 
-    async def _forward(
-        self, flight: Flight, route: Route, headers: CIMultiDict[str], body: bytes | aiohttp.StreamReader | None
-    ) -> aiohttp.ClientResponse:
+    async def _forward(self, flight: Flight, route: Route, headers: CIMultiDict[str], body: Body) -> Response:
         flight.counted = True
-        if route.upstream.aws_sign_region and isinstance(body, bytes):
-            await self._signer.sign(route, headers, body)
+        if route.upstream.aws_sign_region and isinstance(body, list):
+            await self._signer.sign(route, headers, b"".join(body))
         started, status = time.perf_counter(), "error"
         try:
-            response = await upstream.send(self._session, flight.request.method, route, headers, body)
+            response = await self._client.send(flight.request.method, route, headers, body)
             status = f"{response.status // 100}xx"
             return response
         except asyncio.CancelledError:

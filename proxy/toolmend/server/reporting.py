@@ -4,8 +4,9 @@ import logging
 from collections.abc import Callable, Mapping
 
 from toolmend.engine import Events
+from toolmend.server.draft import Draft
 from toolmend.server.escalation import Webhook, stop_record
-from toolmend.server.mending import Draft, Mending
+from toolmend.server.mending import Mending, offload
 from toolmend.server.metrics import Metrics
 
 log = logging.getLogger(__name__)
@@ -19,20 +20,21 @@ class Reporter:
         self.listeners: list[Callable[[Events], None]] = []
         """Each is given every turn's events once, on the event loop."""
 
-    def report(self, draft: Draft, headers: Mapping[str, str]) -> None:
-        for step in draft.steps:
-            if step.events and step.events.fault:
-                self.fault(step.events.fault)
+    async def report(self, draft: Draft, headers: Mapping[str, str]) -> None:
+        for fault in draft.faults[:_MOST_LINES_PER_TURN]:
+            self.fault(fault)
         if not draft.news:
             return
-        self._metrics.count(draft.news)
+        await offload(len(draft.news.findings) > _MOST_LINES_PER_TURN, self._metrics.count, draft.news)
         if draft.steps[-1].decision.edits:
             self._log_edits(draft.news, draft.document.api.name)
         if stop := draft.stop:
             self._metrics.stops(stop.kind, stop.step.name.lower()).inc()
             conversation = draft.thread.parent if draft.thread else ""
             newest, diagnoser = draft.transcript.turns[-1], self._mending.engine.diagnoser
-            record = stop_record(stop, draft.document, newest, headers, conversation, diagnoser)
+            record = await offload(
+                draft.heavy, stop_record, stop, draft.document, newest, headers, conversation, diagnoser
+            )
             log.warning("loop stopped", extra=record)
             self._webhook.post_soon(record)
         for listener in self.listeners:

@@ -1,4 +1,4 @@
-"""The connection to providers: aiohttp's client with its browser-like habits switched off."""
+"""How upstreams are reached, and what the caller is told when they are not."""
 
 import functools
 import os
@@ -7,8 +7,7 @@ import urllib.request
 from urllib.parse import urlsplit
 
 import aiohttp
-from multidict import CIMultiDict
-from yarl import URL
+from aiohttp.http import HttpProcessingError
 
 from toolmend.server.refusal import Refusal
 from toolmend.server.routes import Route
@@ -16,10 +15,11 @@ from toolmend.settings import Settings
 from toolmend.yamlfile import ConfigError, Problem
 
 LONGEST_HEADER = 64 * 1024
-FAILURES = (aiohttp.ClientError, ValueError)
+FAILURES = (aiohttp.ClientError, HttpProcessingError, aiohttp.EofStream, ValueError)
 
 
 def make_session(settings: Settings) -> aiohttp.ClientSession:
+    """Its pool carries all traffic. WebSockets and the webhook use the session itself."""
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, ssl=_trust(settings)),  # the default pool queues the 101st stream
         timeout=aiohttp.ClientTimeout(total=None, connect=settings.limits.connect_seconds),
@@ -29,27 +29,6 @@ def make_session(settings: Settings) -> aiohttp.ClientSession:
         max_line_size=LONGEST_HEADER,
         max_field_size=LONGEST_HEADER,
     )
-
-
-async def send(
-    session: aiohttp.ClientSession,
-    method: str,
-    route: Route,
-    headers: CIMultiDict[str],
-    body: bytes | aiohttp.StreamReader | None,
-) -> aiohttp.ClientResponse:
-    """Returns once the response's headers are in. aiohttp never resends a POST, and neither do we."""
-    try:
-        return await session.request(
-            method,
-            URL(route.url, encoded=True),
-            headers=headers,
-            data=body,
-            allow_redirects=False,
-            proxy=proxy_for(route.upstream.url),
-        )
-    except FAILURES as error:
-        raise refusal_for(error, route) from None
 
 
 @functools.cache

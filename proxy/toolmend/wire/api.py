@@ -17,6 +17,9 @@ Fields: TypeAlias = Callable[[str], Json]
 Edits: TypeAlias = Mapping[int, Edit]
 """By position among an item's results."""
 
+_LONGEST_ARGUMENTS = 2 << 20
+"""Several times what a model can write in one turn."""
+
 
 class Output(Struct, frozen=True):
     """A result as the wire shows it, before it is paired with its call."""
@@ -133,6 +136,8 @@ def string(value: Json) -> str:
 def parse_call(tool: Json, arguments: Json, id: Json) -> Call:
     """A call whose arguments may be JSON inside a string."""
     if isinstance(arguments, str):
+        if len(arguments) > _LONGEST_ARGUMENTS:
+            return Call(string(tool), None, string(id))
         try:
             arguments = msgspec.json.decode(arguments) if arguments.strip() else {}
         except (ValueError, RecursionError):

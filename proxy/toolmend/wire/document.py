@@ -4,7 +4,7 @@ import functools
 import itertools
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 from msgspec import Raw
@@ -13,10 +13,13 @@ from toolmend.conversation import Edit, Json
 from toolmend.wire import verbatim
 from toolmend.wire.api import NOTHING, Api, Item, Object
 
+Pieces: TypeAlias = list[bytes | memoryview]
+
+_GAP = b"\0"  # occurs in no JSON
 _NULL = Raw(b"null")
 _decode = msgspec.json.Decoder(float_hook=float).decode
 _SEPARATOR = re.compile(rb"[\s,]*")
-_SURROGATE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
+_SURROGATE = re.compile(rb"\\(?:(\\|ud[89ab]..\\ud[c-f]..)|ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
 _MOST_LOOKALIKES = 16
 
 
@@ -34,7 +37,7 @@ class Document:
             raise Unreadable(str(error)) from None
         history = self._envelope.history
         self.items: Sequence[Raw] = history if isinstance(history, list) else ()
-        self._read: dict[int, Item] = {}
+        self._last_read = -1, NOTHING
         self._starts: list[int] = []
 
     def field(self, name: str) -> Json:
@@ -45,29 +48,37 @@ class Document:
 
     def read(self, index: int) -> Item:
         """An item that cannot be read counts as empty, so that the rest of the history is still mended."""
-        if index not in self._read:
+        if index != self._last_read[0]:
             try:
                 item = _decode(self.items[index])
-                self._read[index] = self.api.read(item) if isinstance(item, dict) else NOTHING
+                self._last_read = index, self.api.read(item) if isinstance(item, dict) else NOTHING
             except (ValueError, RecursionError):
-                self._read[index] = NOTHING
-        return self._read[index]
+                return NOTHING
+        return self._last_read[1]
 
-    def edited(self, index: int, edits: Mapping[int, Edit]) -> bytes:
-        """One item, with the results at these positions edited."""
+    def edited(self, index: int, edits: Mapping[int, Edit]) -> bytes | None:
+        """One item, with the results at these positions edited. None if it is nested too deep to write."""
         start, end = self._span(index)
-        item = verbatim.load(self.body[start:end])
-        self.api.edit(item, edits)
-        return verbatim.dump(item)
+        try:
+            item = verbatim.load(memoryview(self.body)[start:end])
+            self.api.edit(item, edits)
+            return verbatim.dump(item)
+        except RecursionError:
+            return None
 
     def write(self, items: Mapping[int, bytes], fields: Object) -> bytes:
         """The body with these items and top-level fields replaced."""
+        return b"".join(self.pieces(items, fields))
+
+    def pieces(self, items: Mapping[int, bytes], fields: Object) -> Pieces:
+        """The same, without copying what is unchanged."""
         if not fields:
-            return self._spliced(items, 0, len(self.body)) if items else self.body
+            return self._spliced(items, 0, len(self.body))
         start, end = self._span(0)[0], self._span(len(self.items) - 1)[1]
         outer = verbatim.load(self.body[:start] + self.body[end:])
-        outer[self.api.history] = [Raw(self._spliced(items, start, end))]
-        return verbatim.dump(outer | fields)
+        outer[self.api.history] = [Raw(_GAP)]
+        head, tail = verbatim.dump(outer | fields).split(_GAP)
+        return [head, *self._spliced(items, start, end), tail]
 
     def _parse(self) -> Any:
         decode = _envelope_decoder(type(self.api)).decode
@@ -75,17 +86,17 @@ class Document:
             return decode(self.body)
         except msgspec.DecodeError:
             # Clients cut emoji in half, which JSON allows and msgspec does not. The copy has the same offsets.
-            self._parsed = _SURROGATE.sub(lambda escape: escape[1] or rb"\ufffd", self.body)
+            self._parsed = _SURROGATE.sub(lambda escape: escape[0] if escape[1] else rb"\ufffd", self.body)
             return decode(self._parsed)
 
-    def _spliced(self, items: Mapping[int, bytes], position: int, end: int) -> bytes:
+    def _spliced(self, items: Mapping[int, bytes], position: int, end: int) -> Pieces:
         body = memoryview(self.body)
-        pieces: list[bytes | memoryview] = []
+        pieces: Pieces = []
         for index in sorted(items):
             item_start, item_end = self._span(index)
             pieces += body[position:item_start], items[index]
             position = item_end
-        return b"".join([*pieces, body[position:end]])
+        return [*pieces, body[position:end]]
 
     def _span(self, index: int) -> tuple[int, int]:
         starts = self._starts = self._starts or self._locate_items()
@@ -105,7 +116,7 @@ class Document:
     def _first_item_start(self) -> int:
         """msgspec gives no offsets. An array is the history if the body, closed there, has it as its history."""
         decode = _envelope_decoder(type(self.api)).decode
-        openings = re.finditer(rb'"%b"\s*:\s*\[\s*' % self.api.history.encode(), self._parsed)
+        openings = _opening_of(self.api.history).finditer(self._parsed)
         for opening in itertools.islice(openings, _MOST_LOOKALIKES):
             try:
                 if decode(self._parsed[: opening.end()] + b"]}").history == []:
@@ -113,6 +124,11 @@ class Document:
             except msgspec.DecodeError:
                 continue
         raise Unreadable(f"{self.api.history!r} cannot be located")
+
+
+@functools.cache
+def _opening_of(name: str) -> re.Pattern[bytes]:
+    return re.compile(rb'"%b"\s*:\s*\[\s*' % name.encode())
 
 
 @functools.cache

@@ -8,7 +8,7 @@ from functools import cached_property
 import msgspec
 from msgspec import Struct
 
-from toolmend.conversation import Call, Edit, Json, Result, Tools, Turn
+from toolmend.conversation import Call, Edit, Json, Result, Tools, Turn, text_hash
 from toolmend.wire.api import Output
 from toolmend.wire.document import Document
 
@@ -86,7 +86,7 @@ def edited_items(document: Document, placed: PlacedTurn, edits: Mapping[int, Edi
     for result, edit in edits.items():
         index, position = placed.places[result]
         by_item[index][position] = edit
-    return {index: document.edited(index, item_edits) for index, item_edits in by_item.items()}
+    return {index: item for index, item_edits in by_item.items() if (item := document.edited(index, item_edits))}
 
 
 class OfferedTools(Tools):
@@ -156,8 +156,8 @@ class _Reader:
 
 def _identity(result: Result) -> tuple[Json, ...]:
     """What a turn's key covers. Ledgers are keyed by this, so it can never change."""
-    call, text = result.call, hashlib.sha256(result.text.encode()).hexdigest()
-    return call.id, call.tool, call.arguments, call.malformed, text, result.flagged
+    call = result.call
+    return call.id, call.tool, call.arguments, call.malformed, text_hash(result.text), result.flagged
 
 
 class _Calls:

@@ -7,9 +7,14 @@ from msgspec import Raw
 
 from toolmend.conversation import Json
 
+_decode = msgspec.json.Decoder(float_hook=Raw).decode
 
-def load(data: bytes) -> Json:
-    return json.loads(data, parse_float=Raw, parse_int=Raw)
+
+def load(data: bytes | memoryview) -> Json:
+    try:
+        return _decode(data)
+    except msgspec.DecodeError:
+        return json.loads(bytes(data), parse_float=Raw, parse_int=Raw)  # slower, and takes lone surrogates
 
 
 def dump(value: Json) -> bytes:
