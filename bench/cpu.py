@@ -92,7 +92,7 @@ def _cpu_ms(sides: list[Side]) -> tuple[float, float]:
 
 def _rules(count: int) -> list[dict[str, Any]]:
     """A third name a tool of their own, a third a glob that the tools match, and a third no tool."""
-    scopes = ({"tool": "service_{}"}, {"tool": "get_*"}, {})
+    scopes: tuple[dict[str, str], ...] = ({"tool": "service_{}"}, {"tool": "get_*"}, {})
     return [
         {
             "code": f"SERVICE_{number}_LOCKED",

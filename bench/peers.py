@@ -1,6 +1,7 @@
 """The other proxies, as `make bench-peers` installs them. Each runs as one process, with telemetry off."""
 
 import json
+import secrets
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -19,6 +20,17 @@ _NGINX = _INSTALLED / "nginx/usr/sbin/nginx"
 _PORTKEY = _INSTALLED / "portkey/node_modules/@portkey-ai/gateway/build/start-server.js"
 _LITELLM = _INSTALLED / "litellm/bin/litellm"
 
+_LITELLM_ENVIRONMENT = {
+    "LITELLM_MODE": "PRODUCTION",
+    "LITELLM_LOG": "ERROR",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LITELLM_LOCAL_AUTOROUTER_PRESETS": "True",
+    "LITELLM_LOCAL_BLOG_POSTS": "True",
+    "LITELLM_LOCAL_POLICY_TEMPLATES": "True",
+    "HF_HUB_OFFLINE": "1",
+    "DO_NOT_TRACK": "1",
+}
 _NGINX_CONFIG = """
 daemon off; master_process off; user root; pid nginx.pid;
 events {}
@@ -64,15 +76,17 @@ def _portkey(upstream: Server) -> Iterator[Server]:
         )
 
 
-def _litellm(upstream: Server) -> AbstractContextManager[Server]:
+@contextmanager
+def _litellm(upstream: Server) -> Iterator[Server]:
     (package,) = distributions(name="litellm", path=list(map(str, _INSTALLED.glob("litellm/lib/*/site-packages"))))
+    port, key = free_port(), f"sk-{secrets.token_hex(32)}"  # it does not start without a key of its own
     model = {"model": f"anthropic/{MODEL}", "api_base": upstream.url, "api_key": "dummy"}
     config = {"model_list": [{"model_name": MODEL, "litellm_params": model}], "litellm_settings": {"telemetry": False}}
-    offline = ("LITELLM_LOCAL_MODEL_COST_MAP", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "DO_NOT_TRACK", "HF_HUB_OFFLINE")
-    return running(
+    with running(
         f"LiteLLM {package.version}",
-        port := free_port(),
+        port,
         [_LITELLM, "--config", "config.yaml", "--host", "127.0.0.1", "--port", port, "--telemetry", "False"],
         files={"config.yaml": json.dumps(config)},
-        environment={"LITELLM_MODE": "PRODUCTION", "LITELLM_LOG": "ERROR", **dict.fromkeys(offline, "True")},
-    )
+        environment={**_LITELLM_ENVIRONMENT, "LITELLM_MASTER_KEY": key},
+    ) as server:
+        yield replace(server, headers={"x-api-key": key})
