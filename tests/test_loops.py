@@ -112,9 +112,10 @@ def test_polling_is_untouched():
     assert play(steps) == ([step.text for step in steps], False)
 
 
-def test_a_declared_poller_may_even_fail(configured):
+def test_a_poller_may_fail_for_as_long_as_waiting_can_help(configured):
     mender = configured({"tools": [{"name": "get_*", "polls": True}]})
-    assert not any(loops(times(9, bad), mender))
+    assert not any(loops(times(15, lambda: bad(text="Error: 404 Not Found")), mender))
+    assert first_stop(times(9, bad), mender) == 5
 
 
 def test_a_cycle_of_three_is_detected():

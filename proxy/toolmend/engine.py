@@ -17,6 +17,7 @@ from toolmend.progress import Outcome, State
 from toolmend.settings import Settings
 
 _LONGEST_TOOL_NAME = 128
+_NOT_CURED_BY_WAITING = ("VALIDATION_", "AUTH_")
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -116,7 +117,8 @@ class Engine:
         call, tool = result.call, result.call.tool[:_LONGEST_TOOL_NAME]
         traits = self.diagnoser.traits(tool)
         unknown = call.arguments is None and call.malformed is None
-        if diagnosis.kind == "ignored" or unknown or traits.polls:
+        polling = traits.polls and not diagnosis.code.startswith(_NOT_CURED_BY_WAITING)
+        if diagnosis.kind == "ignored" or unknown or polling:
             return Outcome(diagnosis.kind, tool, code=diagnosis.code)
         asked = _digest(call.tool, call.arguments, call.malformed)
         success = diagnosis.kind == "success"
