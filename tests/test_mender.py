@@ -30,6 +30,20 @@ SCHEMA = {
     "additionalProperties": False,
     "properties": {"cabin": {"enum": ["economy", "business"]}, "seats": {"type": "integer", "maximum": 7}},
 }
+# What each client makes of an exception whose message is the directive.
+WRAPPERS = {
+    "pydantic-ai on OpenAI": lambda text: json.dumps({"error": text}),
+    "pydantic-ai 1": lambda text: f"{text}\n\nFix the errors and try again.",
+    "anthropic": lambda text: repr(ValueError(text)),
+    "langgraph": lambda text: f"Error: {ValueError(text)!r}\n Please fix your mistakes.",
+    "strands": lambda text: f"Error: ValueError - {text}",
+    "vercel": lambda text: json.dumps({"error": f"Error: {text}"}),
+    "openai-agents": lambda text: f"An error occurred while running the tool. Please try again. Error: {text}",
+    "google-genai": lambda text: (
+        f"Failed to invoke function book with converted arguments {{}} because of error {text}"
+    ),
+    "mcp": lambda text: json.dumps([{"type": "text", "text": f"Error executing tool book: {text}"}]),
+}
 
 
 @pytest.fixture(scope="module")
@@ -198,3 +212,17 @@ def test_mending_one_field_after_another_is_no_loop(mender):
     steps = [bad("book", mender.check("book", {name: "x"}, schema), **{name: "x"}) for name in "abcd"]
     body = conversation("openai-chat", steps)
     assert mender.rewrite(body, api="openai-chat") == body
+
+
+@pytest.fixture(scope="module", params=["text", "json"])
+def formatted(request, tmp_path_factory):
+    return configured(tmp_path_factory.mktemp("mender"), directive={"format": request.param})
+
+
+@pytest.mark.parametrize("client", WRAPPERS)
+def test_a_directive_inside_a_clients_wrapper_is_left_alone_and_counted(mender, formatted, client):
+    text = WRAPPERS[client](formatted.check("book", {"cabin": "Busin'es"}, SCHEMA))
+    body = conversation("openai-chat", [bad("book", text, cabin="Busin'es") for _ in range(2)], {"book": SCHEMA})
+    first, second = result_texts("openai-chat", mender.rewrite(body, api="openai-chat"))
+    assert first == text
+    assert loop_of(second.removeprefix(text)) == ("repeat", 2)

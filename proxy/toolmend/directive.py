@@ -66,7 +66,7 @@ def recognise(text: str) -> Directive | None:
         if head := _TEXT_HEAD.match(text):
             return Directive(head[1], head[2], json.loads(head[3]))
         if _JSON_HEAD.match(text):
-            record = json.loads(text)["error"]
+            record = json.JSONDecoder().raw_decode(text)[0]["error"]
             if "next_actions" in record and re.fullmatch(CODE, record["code"]):
                 data = {key: record[key] for key in DATA_KEYS if key in record}
                 return Directive(record["code"], str(record["message"]), data)

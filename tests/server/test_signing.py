@@ -21,6 +21,8 @@ from botocore.exceptions import ClientError
 from support.conversations import THROTTLED, bad, code_of, conversation, result_texts
 from support.models import ANSWER, reply
 from support.proxy import Proxy, fetch
+from toolmend.server.refusal import Refusal
+from toolmend.server.routes import choose_route
 from toolmend.server.signing import Signer
 from toolmend.settings import Settings
 from toolmend.yamlfile import ConfigError
@@ -208,6 +210,11 @@ def test_without_the_opt_in_the_error_names_the_setting(signer, provider):
     with pytest.raises(ClientError, match=r"ValidationException.*aws_sign_region"):
         converse(client(signer.url))
     assert provider.requests == []
+
+
+def test_with_no_upstream_at_all_the_error_names_the_setting():
+    with pytest.raises(Refusal, match="aws_sign_region"):
+        choose_route(Settings(), PATH, {"authorization": "AWS4-HMAC-SHA256 Credential=AKIDCALLER/"})
 
 
 def test_missing_credentials_are_named(provider):

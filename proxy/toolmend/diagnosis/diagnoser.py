@@ -8,13 +8,14 @@ from toolmend.conversation import Call, Result, Stance, Tools
 from toolmend.diagnosis import literals
 from toolmend.diagnosis.advice import Adviser
 from toolmend.diagnosis.detection import DENIED, Detection, detect, is_denial
+from toolmend.diagnosis.embedded import raised_directive
 from toolmend.diagnosis.extraction import blamed_argument, extract, fingerprint, searchable
 from toolmend.diagnosis.prose import complains
 from toolmend.diagnosis.sanitise import REDACTED, Sanitiser
 from toolmend.diagnosis.schema import Violation, check_call
 from toolmend.diagnosis.unwrapping import clip
 from toolmend.diagnosis.verdict import COMMAND_FAILED, IGNORED, SUCCESS, UNMATCHED, Diagnosis, Traits
-from toolmend.directive import recognise
+from toolmend.directive import Directive, recognise
 from toolmend.rules.facts import Case, Facts, leaves, lookup
 from toolmend.rules.rulebook import Hit, Rulebook, Scope
 
@@ -71,6 +72,8 @@ class Diagnoser:
         detection = detect(result, profile.traits, self.rulebook.vocabulary)
         if detection.finding == "ignored":
             return Explanation(IGNORED, detection.why)
+        if detection.finding != "success" and (raised := raised_directive(detection.text)):
+            return self._written_by_the_tool(raised)
         if detection.finding == "command":
             return self._command(result, tools, detection, attempt, stance)
         if detection.finding != "success":
@@ -92,6 +95,9 @@ class Diagnoser:
             return None
         if not result.flagged and ("command" in traits or "quotes" in traits) and result.text.endswith("\n"):
             return None
+        return self._written_by_the_tool(directive)
+
+    def _written_by_the_tool(self, directive: Directive) -> Explanation:
         said = f"{directive.code}: {directive.message} {directive.data.get('detail', '')}".strip()
         diagnosis = Diagnosis(
             "failure",

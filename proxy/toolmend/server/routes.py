@@ -77,6 +77,8 @@ def choose_route(settings: Settings, target: str, headers: Mapping[str, str]) ->
     signs = _signs(target, headers)
     if len(signs) == 1 and signs[0] in PROVIDERS:
         return Route(signs[0], PROVIDERS[signs[0]], target)
+    if signs == ["Bedrock"] and headers.get("authorization", "").startswith("AWS4-"):
+        raise Refusal(400, "this request has an AWS signature. Name an upstream for Bedrock, with `aws_sign_region`.")
     doubt = f"looks like one for {' and for '.join(signs)}" if signs else "could be for more than one provider"
     raise Refusal(
         400,
