@@ -89,3 +89,4 @@ def test_it_mends_a_request_unprivileged_on_a_read_only_root(image, provider, tm
         assert container.wait(30) == 0
     assert (volume / "ledger.db").stat().st_size > 0
     assert not is_healthy()
+    assert b"Read-only" in subprocess.run(["unshare", *contained, "touch", "/tmp/file"], capture_output=True).stderr

@@ -158,9 +158,11 @@ def test_access(provider, access, peer, headers, status):
 
 def feed_turns(feed, *batches, **settings):
     turns = [Turn(bytes(16), tuple(Result(Call(tool, {}), text, True) for tool, text in batch)) for batch in batches]
-    engine = Engine(builtin(), Settings(**settings))
-    for step in engine.fold(State(), turns, {}, Context({}, "rewrite", "escalate")):
+    engine, state = Engine(builtin(), Settings(**settings)), State()
+    for turn in turns:
+        step = engine.step(state, turn, None, Context({}, "rewrite", "escalate"))
         feed.add(step.events)
+        state = step.state
 
 
 def test_the_buffer_is_bounded_and_keeps_the_common_through_a_flood():
