@@ -245,3 +245,10 @@ def test_a_directive_that_the_tool_wrote_stays_and_its_loop_is_counted():
     own = 'SEAT_TAKEN: The seat is taken.\nDATA: {"retryable":false}'
     first, second = play(times(2, lambda: ok("book", own)))[0]
     assert (first, code_of(second), loop_of(second)) == (own, "SEAT_TAKEN", ("repeat", 2))
+
+
+def test_a_result_that_the_models_own_code_reads_is_never_changed(configured):
+    body = conversation(WIRE, times(6, lambda: bad(text=THROTTLED)))
+    for message in body["messages"][1::2]:
+        message["content"][0]["caller"] = {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}
+    assert configured(loops={"max_turns": 2}).rewrite(body, api=WIRE) == body

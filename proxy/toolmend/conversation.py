@@ -23,6 +23,8 @@ class Call(Struct, frozen=True, omit_defaults=True):
     id: str = ""
     malformed: str | None = None
     """The argument text, where it should have been JSON and was not."""
+    by_program: bool = False
+    """Made by code that the model wrote. That code reads the result and may parse it, so it is never changed."""
 
 
 class Result(Struct, frozen=True):

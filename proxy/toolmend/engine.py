@@ -10,7 +10,7 @@ from xxhash import xxh3_64_hexdigest
 from toolmend import notices
 from toolmend.conversation import Edit, Json, Mode, Result, Stance, Tools, Turn, text_hash
 from toolmend.diagnosis.diagnoser import Diagnoser
-from toolmend.diagnosis.verdict import Diagnosis
+from toolmend.diagnosis.verdict import IGNORED, Diagnosis
 from toolmend.directive import Directive
 from toolmend.loops import Detector, Loop, Step
 from toolmend.progress import Outcome, State
@@ -95,7 +95,7 @@ class Engine:
         state = structs.replace(before.advance(outcomes), holdout=holdout)
 
         loops = [self._detector.loop_of(outcome, state) for outcome in outcomes]
-        stopped_at, stop = self._stop(loops, outcomes, state)
+        stopped_at, stop = self._stop(loops, turn, state)
         edits = [
             self._edit(diagnosis, loop, stop, position == stopped_at, state, context)
             for position, (diagnosis, loop) in enumerate(zip(diagnoses, loops, strict=True))
@@ -111,6 +111,8 @@ class Engine:
         def attempt(fingerprint: str) -> int:
             return state.count(_digest(result.call.tool, fingerprint)) + 1
 
+        if result.call.by_program:
+            return IGNORED
         return self.diagnoser.diagnose(result, context.tools, attempt=attempt, stance=context.stance)
 
     def _outcome(self, result: Result, diagnosis: Diagnosis) -> Outcome:
@@ -125,13 +127,16 @@ class Engine:
         answer = text_hash(result.text)[:16] if success else _digest(call.tool, diagnosis.fingerprint)
         return Outcome(diagnosis.kind, tool, asked, answer, diagnosis.code, diagnosis.retryable, traits.writes)
 
-    def _stop(self, loops: Sequence[Loop | None], outcomes: Sequence[Outcome], state: State) -> tuple[int, Loop | None]:
+    def _stop(self, loops: Sequence[Loop | None], turn: Turn, state: State) -> tuple[int, Loop | None]:
         """The loop that ends the turn, if one does, and the position of the result that says so."""
         stops = [(loop.step, position) for position, loop in enumerate(loops) if loop and loop.step >= Step.END_TURN]
         if stops:
             position = max(stops)[1]
             return position, loops[position]
-        return len(outcomes) - 1, self._detector.turn_cap(outcomes[-1].tool, state)
+        last = turn.results[-1].call
+        return len(loops) - 1, None if last.by_program else self._detector.turn_cap(
+            last.tool[:_LONGEST_TOOL_NAME], state
+        )
 
     def _edit(
         self, diagnosis: Diagnosis, loop: Loop | None, stop: Loop | None, last: bool, state: State, context: Context

@@ -21,6 +21,7 @@ _MEMORY_BYTES = 8 << 20
 _ENTRY_OVERHEAD = 256
 _BATCH = 500
 _RETRY_SECONDS = 0.5
+_HOUSEKEEPING_SECONDS = 300
 _PROBE = Write(b"probe", b"", 1, replace=True)
 
 
@@ -33,14 +34,16 @@ class Ledger:
         self._down: set[Side] = set()
         self._background: set[asyncio.Task[object]] = set()
         self._recovery: asyncio.Task[None] | None = None
+        self._housekeeping: asyncio.Task[None] | None = None
 
     async def open(self) -> None:
         await self._write([_PROBE])
+        self._housekeeping = asyncio.create_task(self._keep_house())
 
     async def close(self) -> None:
         if self._background:
             await asyncio.wait(self._background, timeout=4 * self._timeout)
-        for task in filter(None, [self._recovery, *self._background]):
+        for task in filter(None, [self._recovery, self._housekeeping, *self._background]):
             task.cancel()
         await self._store.close()
 
@@ -79,6 +82,12 @@ class Ledger:
                 await self._attempt("write", lambda keys: self._store.extend(keys, seconds), batch)
 
         self._spawn(extend())
+
+    async def _keep_house(self) -> None:
+        """A store drops what has expired as it is written to, and an idle proxy must not keep that for ever."""
+        while True:
+            await asyncio.sleep(_HOUSEKEEPING_SECONDS)
+            await self._write([_PROBE])
 
     async def _save(self, writes: Sequence[Write]) -> None:
         for batch in _batches(writes):

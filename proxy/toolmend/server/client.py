@@ -23,6 +23,7 @@ from toolmend.wire.document import Pieces
 Body: TypeAlias = Pieces | aiohttp.StreamReader | None
 
 _ONE_WRITE_BYTES = 2 << 20
+_MOST_STALE_CONNECTIONS = 4096
 _SLICE_BYTES = 256 << 10
 
 
@@ -65,7 +66,7 @@ class Client:
 
     async def _exchange(self, method: str, route: Route, headers: CIMultiDict[str], body: Body) -> Response:
         destination, base = self._destination(route.upstream.url)
-        connection, upload = await self._connector.connect(destination, [], self._timeout), None
+        connection, upload = await self._connect(destination), None
         try:
             protocol = connection.protocol
             assert protocol is not None
@@ -87,6 +88,16 @@ class Client:
         except BaseException:
             _cut(connection, upload)
             raise
+
+    async def _connect(self, destination: aiohttp.ClientRequest) -> Connection:
+        """The pool does not notice bytes that arrive on an idle connection, and they would be taken for our answer."""
+        connection = await self._connector.connect(destination, [], self._timeout)
+        for _ in range(_MOST_STALE_CONNECTIONS):
+            if connection.protocol is None or not connection.protocol.should_close:
+                break
+            connection.close()
+            connection = await self._connector.connect(destination, [], self._timeout)
+        return connection
 
     def _describe(self, base_url: str) -> tuple[aiohttp.ClientRequest, str]:
         """What the pool needs to connect, with the headers that go with it, and what precedes each target."""

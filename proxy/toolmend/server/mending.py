@@ -7,7 +7,7 @@ from typing import TypeVar, TypeVarTuple
 
 from msgspec import structs
 
-from toolmend.conversation import Call, Tools
+from toolmend.conversation import Tools
 from toolmend.engine import Engine, Folded
 from toolmend.ledger.decisions import Decisions
 from toolmend.ledger.ledger import Ledger
@@ -108,7 +108,10 @@ class Mending:
         redact = self.engine.diagnoser.sanitiser.redact
 
         def save(reply: Reply) -> None:
-            calls = [Call(c.tool, redact(c.arguments), c.id, redact(c.malformed)) for c in reply.complete_calls()]
+            calls = [
+                structs.replace(call, arguments=redact(call.arguments), malformed=redact(call.malformed))
+                for call in reply.complete_calls()
+            ]
             self._threads.save_soon(upstream, thread, reply.id, state, calls, tools)
 
         return save

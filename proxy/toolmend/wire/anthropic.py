@@ -98,4 +98,5 @@ def _blocks(content: Json, kind: str) -> list[Object]:
 
 
 def _call(block: Object) -> Call:
-    return Call(string(block.get("name")), block.get("input"), string(block.get("id")))
+    by_program = "caller" in block and string(mapping(block["caller"]).get("type")).startswith("code_execution")
+    return Call(string(block.get("name")), block.get("input"), string(block.get("id")), by_program=by_program)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, TypeAlias
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from toolmend.conversation import Call, Edit, Json
 
@@ -68,7 +68,9 @@ class Reply:
     def complete_calls(self) -> list[Call]:
         streamed = {place: "".join(parts) for place, parts in self.fragments.items()}
         return [
-            parse_call(call.tool, streamed[place], call.id) if streamed.get(place) else call
+            structs.replace(parse_call(call.tool, streamed[place], call.id), by_program=call.by_program)
+            if streamed.get(place)
+            else call
             for place, call in self.calls.items()
         ]
 
