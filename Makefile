@@ -16,7 +16,7 @@ lint: .venv/.dev  ## Lint, check formatting and check types
 
 constraints:  ## Pin the newest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear .venv-pin
-	.venv-pin/bin/pip install -q -e '.[dev]'
+	.venv-pin/bin/pip install -q -e '.[dev,bench]' async-timeout  # which redis needs before Python 3.11.3
 	.venv-pin/bin/pip list --format=freeze --exclude toolmend --exclude pip --exclude setuptools > constraints.txt
 
 $(BIN)/pip:
