@@ -61,7 +61,7 @@ def _headline(results: Results) -> str:
     return (
         f"On a 95 kB request, toolmend adds {figure(ours.p50_ms)} ms at the median and takes {figure(ours.cpu_ms)} ms "
         f"of CPU, which is {ours.cpu_ms / bare.cpu_ms:.1f} times\nwhat a relay that does nothing takes. "
-        f"It uses {results.proxies[TOOLMEND].megabytes:.0f} MB of memory under that load."
+        f"It uses {results.proxies[TOOLMEND].megabytes:.0f} MB of memory with requests of up to 1 MB."
     )
 
 
