@@ -252,3 +252,16 @@ def test_a_result_that_the_models_own_code_reads_is_never_changed(configured):
     for message in body["messages"][1::2]:
         message["content"][0]["caller"] = {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}
     assert configured(loops={"max_turns": 2}).rewrite(body, api=WIRE) == body
+
+
+def test_fixing_things_through_the_shell_leads_to_a_notice_and_no_stop():
+    steps = [step for n in range(9) for step in (ok("Bash", command=f"sed -i s/a/{n}/ app.py"), bad("open_page"))]
+    assert (loops(steps)[-1], first_stop(steps)) == (("repeat", 9), None)
+    assert first_stop([*steps, *times(9, lambda: bad("open_page"))]) == len(steps) + 4
+
+
+def test_screenshots_with_the_same_caption_are_not_the_same_result(configured):
+    body = conversation(WIRE, times(4, lambda: ok("scroll")))
+    for message in body["messages"][2::2]:
+        message["content"][0]["content"] = [{"type": "text", "text": "Done."}, {"type": "image"}]
+    assert configured(loops={"no_progress": {"notice": 2}}).rewrite(body, api=WIRE) == body

@@ -89,3 +89,19 @@ def test_a_bad_rule_file_stops_the_start(config):
     done = subprocess.run([sys.executable, "-m", "toolmend", "serve", "--rules", path], capture_output=True, text=True)
     assert done.returncode == 2
     assert f"{path}:4: rules[0].mesage: unknown key; did you mean 'message'?" in done.stderr
+
+
+def test_a_section_whose_lines_are_commented_out_is_empty(config):
+    assert load_settings(config("rules:\n  # - mine\nloops:\n  repeat:\n    # notice: 3\n")).rules == ()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("loops: {max_turns: on}", "should be a number, or off"),
+        ("stance: AUTONOMOUS", "did you mean 'autonomous'?"),
+        ("loops:\n\tmax_turns: 3", "a tab"),
+    ],
+)
+def test_natural_mistakes_are_named(config, content, cause):
+    assert cause in problems(config(content))[0]

@@ -74,7 +74,7 @@ def _anchor_paths(data: dict[Any, Any], folder: Path) -> None:
         if isinstance(value, list):
             return [anchor(each) for each in value]
         is_path = isinstance(value, str) and value and "://" not in value
-        return str(folder / Path(value).expanduser()) if is_path else value
+        return str(folder / os.path.expanduser(value)) if is_path else value  # noqa: PTH111 (Path raises on ~nobody)
 
     for *parents, key in _PATHS:
         section = data.get(parents[0]) if parents else data

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
+import msgspec
 from msgspec import Struct
 
 Json: TypeAlias = Any
@@ -12,6 +13,8 @@ Stance: TypeAlias = Literal["escalate", "autonomous"]
 
 Tools: TypeAlias = Mapping[str, Json]
 """The tools that a request offers: name to argument schema, or to None where it has none."""
+
+canonical = msgspec.json.Encoder(order="sorted").encode
 
 
 class Call(Struct, frozen=True, omit_defaults=True):
@@ -34,6 +37,8 @@ class Result(Struct, frozen=True):
     text: str
     flagged: bool = False
     """Whether the client set the API's failure flag."""
+    media: bool = False
+    """Whether there is more to it than text, such as a screenshot."""
 
 
 class Turn(Struct, frozen=True):

@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import msgspec
 from msgspec import Struct, structs
 from xxhash import xxh3_64_hexdigest
 
 from toolmend import notices
-from toolmend.conversation import Edit, Json, Mode, Result, Stance, Tools, Turn, text_hash
+from toolmend.conversation import Edit, Json, Mode, Result, Stance, Tools, Turn, canonical, text_hash
 from toolmend.diagnosis.diagnoser import Diagnoser
 from toolmend.diagnosis.verdict import IGNORED, Diagnosis
 from toolmend.directive import Directive
@@ -18,7 +17,6 @@ from toolmend.settings import Settings
 
 _LONGEST_TOOL_NAME = 128
 _NOT_CURED_BY_WAITING = ("VALIDATION_", "AUTH_")
-_canonical = msgspec.json.Encoder(order="sorted").encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,9 +121,13 @@ class Engine:
         if diagnosis.kind == "ignored" or unknown or polling:
             return Outcome(diagnosis.kind, tool, code=diagnosis.code)
         asked = _digest(call.tool, call.arguments, call.malformed)
-        success = diagnosis.kind == "success"
-        answer = text_hash(result.text)[:16] if success else _digest(call.tool, diagnosis.fingerprint)
-        return Outcome(diagnosis.kind, tool, asked, answer, diagnosis.code, diagnosis.retryable, traits.writes)
+        if diagnosis.kind != "success":
+            answer = _digest(call.tool, diagnosis.fingerprint)
+        else:
+            answer = "" if result.media else text_hash(result.text)[:16]
+        return Outcome(
+            diagnosis.kind, tool, asked, answer, diagnosis.code, diagnosis.retryable, traits.writes, traits.command
+        )
 
     def _stop(self, loops: Sequence[Loop | None], turn: Turn, state: State) -> tuple[int, Loop | None]:
         """The loop that ends the turn, if one does, and the position of the result that says so."""
@@ -175,4 +177,4 @@ def _recoveries(before: State, outcomes: Sequence[Outcome]) -> list[Recovery]:
 
 
 def _digest(*values: Json) -> str:
-    return xxh3_64_hexdigest(_canonical(values))
+    return xxh3_64_hexdigest(canonical(values))

@@ -53,8 +53,10 @@ class Detector:
         if not outcome.failed:
             return self._loop("no_progress", outcome, state.unchanged_turns)
         repeats, errors = state.count(outcome.repeat_key), state.count(outcome.answer)
-        repeat = self._loop("repeat", outcome, repeats)
-        same_error = self._loop("same_error", outcome, errors) if errors > repeats else None
+        repeat = self._loop("repeat", outcome, repeats, state.excused(outcome.repeat_key))
+        same_error = (
+            self._loop("same_error", outcome, errors, state.excused(outcome.answer)) if errors > repeats else None
+        )
         return same_error if same_error and (not repeat or same_error.step > repeat.step) else repeat
 
     def turn_cap(self, tool: str, state: State) -> Loop | None:
@@ -63,13 +65,17 @@ class Detector:
             return None
         return Loop("max_turns", tool, state.turns, Step.END_TURN, "loops.max_turns", new=state.turns == cap)
 
-    def _loop(self, kind: LoopKind, outcome: Outcome, count: int) -> Loop | None:
+    def _loop(self, kind: LoopKind, outcome: Outcome, count: int, excused: int = 0) -> Loop | None:
         if count < 2:
             return None
         name = f"retryable_{kind}" if outcome.retryable else kind
         steps, section = self._steps(name, outcome.tool, outcome.kind == "command")
         thresholds = zip(Step, (_ALWAYS_COUNTED_AT, steps.notice, steps.end_turn, steps.refuse), strict=True)
-        reached = {step: threshold for step, threshold in thresholds if threshold and count >= threshold}
+        reached = {
+            step: threshold
+            for step, threshold in thresholds
+            if threshold and count - (excused if step >= Step.END_TURN else 0) >= threshold
+        }
         if not reached:
             return None
         step = max(reached)

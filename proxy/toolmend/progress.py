@@ -26,10 +26,11 @@ class Outcome(Struct, frozen=True, array_like=True):
     call: str = ""
     """A hash of the tool and its arguments. Empty where the call is unknown or exempt from loop counts."""
     answer: str = ""
-    """A hash of the tool and its error, or of its successful result."""
+    """A hash of the tool and its error, or of its successful result. Empty where that cannot be compared."""
     code: str = ""
     retryable: bool = False
     writes: bool = False
+    command: bool = False
 
     @property
     def failed(self) -> bool:
@@ -43,6 +44,8 @@ class Outcome(Struct, frozen=True, array_like=True):
 class Streak(Struct, frozen=True, array_like=True):
     count: int
     outcome: Outcome
+    excused: int = 0
+    """How many of them came before a new command succeeded. It may have been a fix, so they lead to no stop."""
 
 
 class Setback(Struct, frozen=True, array_like=True):
@@ -78,6 +81,9 @@ class State(Struct, frozen=True, omit_defaults=True):
     def count(self, key: str) -> int:
         return self.streaks[key].count if key in self.streaks else 0
 
+    def excused(self, key: str) -> int:
+        return self.streaks[key].excused if key in self.streaks else 0
+
     def after_user(self) -> "State":
         return State(self.holdout, self.drop_blocks)
 
@@ -86,7 +92,7 @@ class State(Struct, frozen=True, omit_defaults=True):
         failures = [outcome for outcome in outcomes if outcome.failed]
         state = self._succeed(successes) if successes else self
         state = state._fail(failures) if failures else state
-        comparable = len(successes) == len(outcomes) <= _REMEMBERED and all(each.call for each in successes)
+        comparable = len(successes) == len(outcomes) <= _REMEMBERED and all(each.answer for each in successes)
         answers = tuple(sorted(each.repeat_key for each in successes)) if comparable else ()
         unchanged = self.unchanged_turns + 1 if answers == self.last_answers else 1
         return structs.replace(
@@ -95,8 +101,8 @@ class State(Struct, frozen=True, omit_defaults=True):
 
     def _succeed(self, successes: Sequence[Outcome]) -> "State":
         tools, calls = {each.tool for each in successes}, {each.call for each in successes}
-        new = {each.call: each.writes for each in successes if each.call and each.call not in self.successful_calls}
-        wrote = any(new.values())
+        new = {each.call: each for each in successes if each.call and each.call not in self.successful_calls}
+        wrote, ran = any(each.writes for each in new.values()), any(each.command for each in new.values())
 
         def goes_on(failure: Outcome) -> bool:
             if failure.kind == "command":  # one shell runs many programs, so its success alone says little
@@ -105,7 +111,11 @@ class State(Struct, frozen=True, omit_defaults=True):
 
         return structs.replace(
             self,
-            streaks={key: streak for key, streak in self.streaks.items() if goes_on(streak.outcome)},
+            streaks={
+                key: structs.replace(streak, excused=streak.count) if ran else streak
+                for key, streak in self.streaks.items()
+                if goes_on(streak.outcome)
+            },
             setbacks={tool: setback for tool, setback in self.setbacks.items() if tool not in tools},
             successful_calls=(*self.successful_calls, *new)[-_REMEMBERED:],
             any_success=True,
@@ -114,7 +124,7 @@ class State(Struct, frozen=True, omit_defaults=True):
     def _fail(self, failures: Sequence[Outcome]) -> "State":
         # Counting from the state before the batch makes parallel calls one attempt.
         longer = {
-            key: Streak(self.count(key) + 1, failure)
+            key: Streak(self.count(key) + 1, failure, self.excused(key))
             for failure in failures
             if failure.call
             for key in (failure.answer, failure.repeat_key)

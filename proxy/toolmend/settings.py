@@ -49,9 +49,15 @@ def _ledger_address(address: str) -> str:
     return address
 
 
+def _threshold(value: Any) -> Any:
+    if value is True:
+        raise ValueError("should be a number, or off")
+    return None if value in ("off", "null", False) else value
+
+
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 Port = Annotated[int, Field(ge=0, le=65535)]
-Count = Annotated[PositiveInt | None, BeforeValidator(lambda value: None if value in ("off", "null", False) else value)]
+Count = Annotated[PositiveInt | None, BeforeValidator(_threshold)]
 """A threshold. `off` or `null` switches its step off."""
 
 
@@ -73,10 +79,23 @@ class Steps(Strict):
     refuse: Count = None
 
     def over(self, base: Self) -> Self:
-        return base.model_copy(update=self.model_dump(exclude_unset=True))
+        steps = base.model_copy(update=self.model_dump(exclude_unset=True))
+        if "refuse" not in self.model_fields_set and self.end_turn and steps.refuse and steps.refuse <= self.end_turn:
+            return steps.model_copy(update={"refuse": self.end_turn + 3})  # or the turn would never be ended first
+        return steps
 
 
-class Thresholds(Strict):
+class _Sections(Strict):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_sections(cls, data: Any) -> Any:
+        """A section whose lines are all commented out is null in YAML."""
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+
+class Thresholds(_Sections):
     """Overrides, by kind of loop. A step that is not named keeps its default."""
 
     repeat: Steps = Steps()
@@ -138,7 +157,7 @@ class Log(Strict):
     format: Literal["auto", "text", "json"] = "auto"
 
 
-class Settings(Strict):
+class Settings(_Sections):
     host: str = "127.0.0.1"
     port: Port = 8787
     admin_host: str = "127.0.0.1"

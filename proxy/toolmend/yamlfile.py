@@ -1,6 +1,7 @@
 """Strict YAML files: every problem at once, each with its file, line and a suggestion."""
 
 import difflib
+import re
 import typing
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -67,6 +68,8 @@ class YamlFile:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else None
             reason = " ".join(filter(None, [error.problem, error.context]))
+            if line and re.search(rb"\t|\xc2\xa0", b"".join(content.splitlines()[line - 1 : line])):
+                reason += " (the line has a tab or a non-breaking space, and YAML is indented with plain spaces)"
             raise ConfigError([Problem(source, line, f"is not valid YAML: {reason}")]) from None
         except (yaml.YAMLError, ValueError) as error:
             raise ConfigError([Problem(source, None, f"is not valid YAML: {str(error).splitlines()[0]}")]) from None
@@ -127,7 +130,9 @@ class _Loader(yaml.CSafeLoader):
 
 
 def did_you_mean(word: object, choices: Iterable[str]) -> str:
-    close = difflib.get_close_matches(str(word), list(choices), n=1)
+    close = difflib.get_close_matches(str(word), known := list(choices), n=1) or [
+        choice for choice in known if choice.lower() == str(word).lower()
+    ]
     return f"; did you mean {close[0]!r}?" if close else ""
 
 

@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
+from aiohttp import web
 
-from support.binding import Agent, rules_saying
+from support.binding import MISMATCH, Agent, rules_saying
 from support.conversations import THROTTLED, WIRES, bad, code_of, conversation, ok, result_texts
 from support.proxy import Proxy, eventually
 
@@ -205,3 +206,35 @@ def test_a_conversation_stays_in_its_arm_when_the_holdout_changes(provider, tmp_
         assert 5 < proxy.metric("toolmend_tool_errors_total", arm="raw") == mended.count(False) < 55
     with Proxy(provider, ledger=tmp_path / "ledger.db", holdout=0) as proxy:
         assert [bool(code_of(proxy.texts("openai-chat", steps)[1])) for steps in conversations] == mended
+
+
+def test_a_token_count_neither_makes_nor_replaces_a_decision(proxy):
+    steps, observe = [bad(text=THROTTLED), ok("get_news")], {"x-toolmend-mode": "observe"}
+    for wire, count in (ANTHROPIC, "/v1/messages/count_tokens"), ("openai-responses", "/v1/responses/input_tokens"):
+        proxy.post(count, conversation(wire, steps[:1]), observe)
+        (sent,) = proxy.texts(wire, steps[:1])
+        proxy.post(count, conversation(wire, steps[:1]), observe)
+        assert code_of(sent)
+        assert proxy.texts(wire, steps)[0] == sent
+
+
+def test_a_retry_that_another_replica_got_through_is_what_history_shows(provider, tmp_path):
+    steps, ledger = [expired(1), expired(2)], tmp_path / "ledger.db"
+    with (
+        Proxy(provider, ledger=ledger, rules=rules_saying("Old.")) as one,
+        Proxy(provider, ledger=ledger, rules=rules_saying("New.")) as other,
+    ):
+        provider.answers(529)
+        one.post(WIRES["openai-chat"].path, conversation("openai-chat", steps[:1]))
+        provider.reset()
+        assert other.texts("openai-chat", steps[:1]) == one.texts("openai-chat", steps)[:1]
+
+
+def test_joining_works_through_a_gateway_that_passes_claudes_refusal_on(proxy, provider):
+    async def handler(request, seen):
+        bound = result_texts("openai-chat", seen.json)[0] == THROTTLED
+        return web.json_response({} if bound else {"error": {"message": MISMATCH}}, status=200 if bound else 400)
+
+    provider.handler = handler
+    first, second = proxy.texts("openai-chat", [bad(text=THROTTLED), bad("get_news", THROTTLED)])
+    assert (first, bool(code_of(second))) == (THROTTLED, True)

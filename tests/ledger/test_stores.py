@@ -37,7 +37,7 @@ def test_a_repeat_counts_again_ten_minutes_after_it_was_counted(tmp_path, monkey
         news, start = [], time.time()
         for minutes in 0, 6, 11, 12:
             monkeypatch.setattr(time, "time", lambda minutes=minutes: start + minutes * 60)
-            settled = await Decisions(ledger, 86_400).settle(b"key", Decision(), first_wins=False, counts=True)
+            settled = await Decisions(ledger, 86_400).settle(b"key", Decision(), first_wins=False)
             news.append(settled.is_news)
         return news
 
@@ -47,9 +47,9 @@ def test_a_repeat_counts_again_ten_minutes_after_it_was_counted(tmp_path, monkey
 def test_the_file_stays_under_its_cap_and_keeps_the_newest(tmp_path):
     async def fill():
         store, keys = SqliteStore(tmp_path / "ledger.db", 1 << 20, 10), [os.urandom(16) for _ in range(5000)]
-        for key in keys:
-            await store.write([Write(key, b"x" * 700, 60, False)])
-        found = await store.read([keys[0], keys[-1]])
+        for key in keys:  # a short life is no reason to go first
+            await store.write([Write(key, b"x" * 700, 600 if key == keys[-100] else 6000, False)])
+        found = await store.read([keys[0], keys[-100]])
         await store.close()
         return found
 

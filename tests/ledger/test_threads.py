@@ -111,7 +111,7 @@ def test_pending_calls_are_redacted_short_lived_and_never_kept_for_store_false(p
         with Proxy(provider, ledger=tmp_path / "ledger.db") as proxy:
             Client(provider, "previous_response_id", **fields).send(proxy)
         with closing(sqlite3.connect(tmp_path / "ledger.db")) as db:
-            return db.execute("SELECT value, expires - strftime('%s') FROM entries WHERE length(value)").fetchall()
+            return db.execute("SELECT value, seconds FROM entries WHERE length(value)").fetchall()
 
     assert stored(store=False) == []
     ((value, seconds),) = stored()

@@ -57,3 +57,10 @@ def test_a_tolerant_start_serves_the_built_in_rules_until_the_file_is_fixed(prov
         assert code_of(proxy.texts("openai-chat", [bad(text=THROTTLED)])[0]).startswith("RATE_LIMIT_")
         proxy.write_rules(rules_saying("Fixed."))
         eventually(lambda: "Fixed." in wording(proxy))
+
+
+def test_an_editors_lock_file_does_not_hide_a_change(provider, tmp_path):
+    (tmp_path / ".#rules.yaml").symlink_to("nowhere")
+    with Proxy(provider, rule_paths=[tmp_path]) as proxy:
+        (tmp_path / "RULES.YML").write_text(yaml.safe_dump({"rules": rules_saying("New.")}))
+        eventually(lambda: "New." in wording(proxy))

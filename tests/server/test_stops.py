@@ -134,3 +134,8 @@ def test_a_hanging_webhook_holds_up_no_request_and_its_queue_is_bounded(provider
         for _ in range(5):
             proxy.forward(CHAT, loop(CHAT, 5))
         assert proxy.metric("toolmend_faults_total", stage="webhook") == 3
+
+
+def test_a_later_end_of_turn_moves_the_refusal_with_it(provider):
+    with Proxy(provider, loops={"repeat": {"end_turn": 20}}) as proxy:
+        assert [proxy.post(WIRES[CHAT].path, loop(CHAT, count)).status for count in (8, 22, 23)] == [200, 200, 400]

@@ -40,6 +40,14 @@ def test_our_errors_come_in_the_providers_shape_and_name_the_cause(provider):
             assert "SECRET" not in proxy.log_file.read_text()
 
 
+def test_a_connect_timeout_names_its_setting(provider):
+    with socket.create_server(("127.0.0.1", 0)) as mute:  # it never answers the TLS handshake
+        upstream = f"https://127.0.0.1:{mute.getsockname()[1]}"
+        with Proxy(provider, upstream=upstream, limits={"connect_seconds": 0.2}) as proxy:
+            reply = proxy.post("/v1/messages", b"{}")
+    assert (reply.status, "limits.connect_seconds" in reply.json["error"]["message"]) == (504, True)
+
+
 def test_a_private_ca_is_trusted_only_when_it_is_named(tmp_path):
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)

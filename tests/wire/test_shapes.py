@@ -175,3 +175,9 @@ def test_paths(path, name, generates):
 @pytest.mark.parametrize("path", ["/v1/threads/t/messages", "/v1/messages/batches", "/v1/responses/r", "/v1/files"])
 def test_other_paths_are_not_read(path):
     assert endpoint_at(path) is None
+
+
+@pytest.mark.parametrize("kind", ["search_result", "tool_reference"])
+def test_a_note_goes_after_a_result_whose_blocks_cannot_be_mixed_with_text(kind):
+    result = {"type": "tool_result", "content": [{"type": kind}]}
+    assert edit("anthropic-messages", {"role": "user", "content": [result]}, NOTE)["content"] == [result, text("NOTE")]

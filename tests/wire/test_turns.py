@@ -71,3 +71,20 @@ def test_a_key_covers_the_opening_the_earlier_turns_and_where_the_user_spoke():
     bodies.append(conversation("anthropic-messages", [first, last]))
     bodies[-1]["messages"][0]["content"] = "Another task."
     assert len({keys(body)[-1] for body in bodies}) == 4
+
+
+def test_without_call_ids_the_users_later_words_tell_conversations_apart():
+    one = conversation("gemini", [USER, bad()])
+    other = json.loads(json.dumps(one).replace("Please try again.", "Do something else."))
+    assert read(one, "gemini")[0][0].key != read(other, "gemini")[0][0].key
+
+
+def test_a_call_sent_as_a_reference_ends_the_turn_before_it():
+    pair = [{"type": "item_reference", "id": "fc_1"}, {"type": "function_call_output", "call_id": "c", "output": "x"}]
+    assert len(read({"input": pair * 3}, "openai-responses")[0]) == 3
+
+
+def test_a_call_that_the_user_spoke_over_does_not_take_a_later_result():
+    body = conversation("ollama-chat", [bad(n="old"), USER, bad(n="new")])
+    del body["messages"][2]
+    assert read(body, "ollama-chat")[0][0].results[0].call.arguments == {"n": "new"}

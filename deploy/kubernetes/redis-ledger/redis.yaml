@@ -22,7 +22,7 @@ spec:
           image: redis:7.2-alpine
           command: [redis-server]
           # Every entry expires, and use renews it, so when memory is full the longest-idle conversations go first.
-          args: [--requirepass, $(PASSWORD), --appendonly, "yes", --maxmemory, 256mb, --maxmemory-policy, volatile-ttl]
+          args: [--requirepass, $(PASSWORD), --appendonly, "yes", --maxmemory, 256mb, --maxmemory-policy, volatile-lru]
           workingDir: /data
           env:
             - name: PASSWORD

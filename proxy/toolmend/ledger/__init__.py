@@ -19,7 +19,7 @@ def make_ledger(settings: Settings, on_fault: Callable[[], None]) -> Ledger:
 def _store(settings: Settings) -> Store:
     address, history = settings.ledger, settings.history
     if not address or "://" not in address:
-        path = Path(address).expanduser() if address else platformdirs.user_state_path("toolmend") / "ledger.db"
+        path = Path(address) if address else platformdirs.user_state_path("toolmend") / "ledger.db"
         return SqliteStore(path.absolute(), int(history.max_megabytes * 2**20), history.timeout_seconds)
     try:
         from toolmend.ledger.redis import RedisStore

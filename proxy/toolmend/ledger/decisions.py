@@ -36,15 +36,14 @@ class Decisions:
         found = await self._ledger.get(keys, settled=first_wins)
         return {key: entry.decision for key, value in found.items() if (entry := _entry(value))}
 
-    async def settle(self, key: bytes, decision: Decision, *, first_wins: bool, counts: bool) -> Settled:
-        """Records the newest turn, which may have come before: as a retry, a fork, a token count or a rerun."""
+    async def settle(self, key: bytes, decision: Decision, *, first_wins: bool) -> Settled:
+        """Records the newest turn, which may have come before: as a retry, a fork or a rerun."""
         now = int(time.time())
-        counted_at = now if counts else 0
-        before = await self._ledger.put(self._write(key, Entry(decision, counted_at), replace=not first_wins))
+        before = await self._ledger.put(self._write(key, Entry(decision, now), replace=not first_wins))
         if before is None:
-            return Settled(decision, counts)
+            return Settled(decision, is_news=True)
         earlier = _entry(before) or Entry(decision)
-        is_news = counts and now - earlier.counted_at >= RETRY_WINDOW_SECONDS
+        is_news = now - earlier.counted_at >= RETRY_WINDOW_SECONDS
         entry = Entry(earlier.decision if first_wins else decision, now if is_news else earlier.counted_at)
         await self._ledger.put(self._write(key, entry, replace=True))
         return Settled(entry.decision, is_news)

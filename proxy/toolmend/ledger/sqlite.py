@@ -14,12 +14,20 @@ Answer = TypeVar("Answer")
 
 _APPLICATION_ID = int.from_bytes(b"tmnd")
 _SCHEMA = (
-    "CREATE TABLE entries (key BLOB PRIMARY KEY, expires REAL NOT NULL, value BLOB NOT NULL) WITHOUT ROWID",
-    "CREATE INDEX entries_by_expiry ON entries (expires)",
+    "CREATE TABLE entries (key BLOB PRIMARY KEY, seconds REAL, used REAL, value BLOB) WITHOUT ROWID",
+    # There are only a few lifetimes, so this one index serves both expiry and eviction.
+    "CREATE INDEX entries_by_use ON entries (seconds, used)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
 )
-_READ = "SELECT value FROM entries WHERE key = ? AND expires > ?"
+_READ = "SELECT value FROM entries WHERE key = ? AND used + seconds > ?"
+_DROP = (
+    "DELETE FROM entries WHERE key IN (SELECT key FROM entries WHERE seconds = ? AND used < ? ORDER BY used LIMIT ?)"
+)
+_NEXT_LIFETIME = "SELECT seconds, used FROM entries WHERE seconds > ? ORDER BY seconds, used LIMIT 1"
+_BYTES_IN_USE = (
+    "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+)
 _SWEEP_SECONDS = 60
 _SWEEP_BYTES = 64 << 10
 _SWEEP_ROWS = 2048
@@ -46,10 +54,10 @@ class SqliteStore:
         def extend(db: sqlite3.Connection) -> None:
             now = time.time()
             # Rows that were extended a moment ago are not worth a write.
-            rows = [(now + seconds, key, now, now + seconds * 0.999) for key in keys]
+            rows = [(seconds, now, key, now - seconds / 1000) for key in keys]
             with db:
                 db.execute("BEGIN IMMEDIATE")
-                db.executemany("UPDATE entries SET expires = ? WHERE key = ? AND expires BETWEEN ? AND ?", rows)
+                db.executemany("UPDATE entries SET seconds = ?, used = ? WHERE key = ? AND used < ?", rows)
 
         await self._writer.run(extend)
 
@@ -64,7 +72,7 @@ class SqliteStore:
         self._unswept_bytes += sum(len(write.value) + _ROW_OVERHEAD for write in writes)
         if len(writes) == 1:  # nearly always a new key, which takes one statement
             key, value, seconds, _ = writes[0]
-            if db.execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?)", (key, now + seconds, value)).rowcount:
+            if db.execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", (key, seconds, now, value)).rowcount:
                 return [None]
         before = []
         with db:
@@ -72,24 +80,27 @@ class SqliteStore:
             for key, value, seconds, replace in writes:
                 before.append(_value(db, key, now))
                 if replace or before[-1] is None:
-                    db.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", (key, now + seconds, value))
+                    db.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", (key, seconds, now, value))
         return before
 
     def _sweep(self, db: sqlite3.Connection, now: float) -> None:
-        """Drops what has expired and then, near the cap, what is closest to expiring."""
-        drop = "DELETE FROM entries WHERE key IN (SELECT key FROM entries WHERE expires < ? ORDER BY expires LIMIT ?)"
-        used = (
-            "SELECT (page_count - freelist_count) * page_size"
-            " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-        )
-        more_expired = db.execute(drop, (now, _SWEEP_ROWS)).rowcount == _SWEEP_ROWS
+        """Drops what has expired and then, near the cap, what was used longest ago. Bounded, as a request waits."""
         with db:
             db.execute("BEGIN IMMEDIATE")
-            for _ in range(_SWEEP_ROWS // _EVICTION_ROWS):  # bounded, since a request is waiting
-                if db.execute(used).fetchone()[0] < self._max_bytes * 0.85:
+            expired = sum(db.execute(_DROP, (life, now - life, _SWEEP_ROWS)).rowcount for _, life in _oldest(db))
+            for _ in range(_SWEEP_ROWS // _EVICTION_ROWS):
+                if db.execute(_BYTES_IN_USE).fetchone()[0] < self._max_bytes * 0.85 or not (oldest := _oldest(db)):
                     break
-                db.execute(drop, (float("inf"), _EVICTION_ROWS))
-        self._unswept_bytes, self._next_sweep = 0, now if more_expired else now + _SWEEP_SECONDS
+                db.execute(_DROP, (min(oldest)[1], now, _EVICTION_ROWS))
+        self._unswept_bytes, self._next_sweep = 0, now if expired >= _SWEEP_ROWS else now + _SWEEP_SECONDS
+
+
+def _oldest(db: sqlite3.Connection) -> list[tuple[float, float]]:
+    """For each lifetime that entries have: the earliest last use among them, and the lifetime."""
+    oldest: list[tuple[float, float]] = []
+    while row := db.execute(_NEXT_LIFETIME, (oldest[-1][1] if oldest else 0,)).fetchone():
+        oldest.append((row[1], row[0]))
+    return oldest
 
 
 def _value(db: sqlite3.Connection, key: bytes, now: float) -> bytes | None:

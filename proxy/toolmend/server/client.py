@@ -61,7 +61,7 @@ class Client:
                 if method not in ("GET", "HEAD") or body is not None or isinstance(error, aiohttp.ClientConnectorError):
                     raise
                 return await self._exchange(method, route, headers, body)  # it may have closed an idle connection
-        except FAILURES as error:
+        except (*FAILURES, TimeoutError) as error:
             raise refusal_for(error, route) from None
 
     async def _exchange(self, method: str, route: Route, headers: CIMultiDict[str], body: Body) -> Response:

@@ -64,7 +64,7 @@ class Exchanges:
             return Answer(await forward(_headers(request, draft), draft.body or [sent]))
 
         answer = await attempt()
-        if answer.response.status == 400 and endpoint.api.binds_history:
+        if answer.response.status == 400:  # on any API, since gateways pass Claude's refusal on
             answer = await self._recover(draft, answer, attempt)
         if endpoint.generates:
             self._conclude(draft, answer)

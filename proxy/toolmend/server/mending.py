@@ -50,7 +50,8 @@ class Mending:
         api, generates = incoming.endpoint
         draft, engine = await self._read(incoming), self.engine
         keys = [placed.turn.key for placed in draft.transcript.turns]
-        newest = keys.pop() if draft.transcript.unanswered else None
+        # A token count records nothing: it may lack the tools, and the model never sees it.
+        newest = keys.pop() if draft.transcript.unanswered and generates else None
         known = await self._decisions.recall(keys, first_wins=api.binds_history) if keys else {}
         if draft.start.cursor.index == 0:
             self._decisions.keep(list(known))
@@ -58,31 +59,25 @@ class Mending:
 
         if newest:
             step = draft.steps[-1]
-            settled = await self._decisions.settle(
-                newest, step.decision, first_wins=api.binds_history, counts=generates
-            )
-            draft.news = step.events if settled.is_news else None
-            if settled.decision is not step.decision:
-                await offload(draft.heavy, draft.defer_to, engine, settled.decision)
+            decision, is_news = await self._decisions.settle(newest, step.decision, first_wins=api.binds_history)
+            draft.news = step.events if is_news else None
+            if decision is not step.decision:
+                await offload(draft.heavy, draft.defer_to, engine, decision)
 
         draft.drop_blocks = draft.state.drop_blocks
         await offload(draft.heavy, draft.write)
-        # Only the provider can tell whether it saw the unrecorded turns raw.
-        if not (api.binds_history and draft.unrecorded):
-            self.accepted(draft)
         return draft
 
     def accepted(self, draft: Draft) -> None:
-        if draft.unrecorded:
-            self._decisions.record_soon(draft.unrecorded)
+        """Until now, the provider might have wanted the unrecorded turns raw, or a retry gone to another replica."""
+        self._decisions.record_soon(draft.unrecorded)
         if draft.drop_blocks and not draft.state.drop_blocks and draft.steps:
             decision = structs.replace(draft.steps[-1].decision, drop_blocks=True)
             self._decisions.record_soon({draft.transcript.turns[-1].turn.key: decision}, replace=True)
             draft.steps[-1] = Folded(structs.replace(draft.steps[-1].state, drop_blocks=True), decision)
             self._checkpoints.forget(draft.prefixes)
-        elif draft.checkpoints:
+        else:
             self._checkpoints.save(draft.prefixes, draft.checkpoints)
-        draft.unrecorded, draft.checkpoints = {}, ()
 
     async def leave_unrecorded_raw(self, draft: Draft) -> bool:
         """For a conversation that began without the proxy. False if that would change nothing."""

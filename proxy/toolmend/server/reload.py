@@ -1,7 +1,9 @@
 """Keeps the rules current: all of a change is taken, or none of it."""
 
 import asyncio
+import contextlib
 import logging
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -66,11 +68,8 @@ class Reloader:
 def _versions(paths: Sequence[Path]) -> dict[Path, tuple[int, ...]]:
     versions: dict[Path, tuple[int, ...]] = {}
     for path in paths:
-        try:
-            for file in path.iterdir() if path.is_dir() else [path]:
-                if file is path or file.suffix in (".yaml", ".yml"):
-                    status = file.stat()
-                    versions[file] = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        except OSError:
-            continue
+        for file in path.glob("[!.]*.[yY]*[lL]") if os.path.isdir(path) else [path]:  # noqa: PTH112 (never raises)
+            with contextlib.suppress(OSError):
+                status = file.stat()
+                versions[file] = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return versions

@@ -49,7 +49,7 @@ def refusal_for(error: Exception, route: Route) -> Refusal:
 def _explain(error: Exception) -> tuple[int, str]:
     """aiohttp's own messages can quote the URL, which can hold a key."""
     match error:
-        case aiohttp.ConnectionTimeoutError():
+        case TimeoutError():
             return 504, "did not accept a connection in time (limits.connect_seconds)"
         case aiohttp.ClientConnectorCertificateError():
             return 502, f"has a certificate that is not trusted (see ca_file): {error.certificate_error}"

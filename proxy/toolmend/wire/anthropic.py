@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from toolmend.conversation import Call, Json
 from toolmend.wire.api import Api, Edits, Fields, Item, Object, Output, Reply, Thread, mapping, objects, string
-from toolmend.wire.content import edited, text_of, text_parts
+from toolmend.wire.content import edited, edited_text, has_media, text_of, text_parts
 
 BINDING_ERROR = b"bound to a different conversation"
 BINDING_BETA = "thinking-binding-controls-2026-08-01"
 
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 413: "request_too_large", 504: "timeout_error"}
+_UNMIXABLE = ("search_result", "tool_reference")  # a result that holds one may hold no text
 _VERTEX = r"/publishers/anthropic/models/"
 
 
@@ -38,6 +39,7 @@ class Anthropic(Api):
                 text_of(block.get("content")),
                 flagged=block.get("is_error") is True or block.get("status") == "failed",
                 running=block.get("status") == "running",
+                media=has_media(block.get("content")),
             )
             for block in _blocks(content, "tool_result")
         ]
@@ -47,7 +49,10 @@ class Anthropic(Api):
         blocks = _blocks(item["content"], "tool_result")
         for position, edit in edits.items():
             block = blocks[position]
-            block["content"] = edited(block.get("content"), edit)
+            if any(part.get("type") in _UNMIXABLE for part in objects(block.get("content"))):
+                item["content"].append({"type": "text", "text": edited_text("", edit)})
+            else:
+                block["content"] = edited(block.get("content"), edit)
             # The API refuses both flags together, and failing a running call would orphan its later results.
             if edit.flag and "status" not in block:
                 block["is_error"] = True

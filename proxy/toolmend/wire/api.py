@@ -30,6 +30,7 @@ class Output(Struct, frozen=True):
     tool: str = ""
     running: bool = False
     """More results will follow for the same call."""
+    media: bool = False
 
 
 class Item(Struct, frozen=True):

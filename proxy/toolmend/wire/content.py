@@ -22,6 +22,10 @@ def text_parts(content: Json) -> list[Object]:
     return [part for part in objects(content) if isinstance(part.get("text"), str)]
 
 
+def has_media(content: Json) -> bool:
+    return isinstance(content, list) and len(content) > len(text_parts(content))
+
+
 def edited_text(text: str, edit: Edit) -> str:
     text = text if edit.replacement is None else edit.replacement
     return "\n\n".join(filter(None, [text, edit.note]))

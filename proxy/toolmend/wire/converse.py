@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from toolmend.conversation import Call, Json
 from toolmend.wire.api import Api, Edits, Fields, Item, Object, Output, mapping, objects, string
-from toolmend.wire.content import edited, json_text, text_of, text_parts
+from toolmend.wire.content import edited, has_media, json_text, text_of, text_parts
 
 _OPERATION = r"/converse(-stream)?"
 
@@ -24,10 +24,7 @@ class Converse(Api):
             return Item(True, [Call(string(u.get("name")), u.get("input"), string(u.get("toolUseId"))) for u in uses])
         if item.get("role") != "user":
             return Item()
-        outputs = [
-            Output(string(result.get("toolUseId")), text_of(_as_text(result)), result.get("status") == "error")
-            for result in _members(content, "toolResult")
-        ]
+        outputs = [_output(result) for result in _members(content, "toolResult")]
         return Item(outputs=outputs, user_text=text_of(content) if not outputs or text_parts(content) else None)
 
     def edit(self, item: Object, edits: Edits) -> None:
@@ -75,6 +72,13 @@ class ClaudeConverse(Converse):
 
 def _members(blocks: Json, name: str) -> list[Object]:
     return objects([block.get(name) for block in objects(blocks)])
+
+
+def _output(result: Object) -> Output:
+    blocks = _as_text(result)
+    return Output(
+        string(result.get("toolUseId")), text_of(blocks), result.get("status") == "error", media=has_media(blocks)
+    )
 
 
 def _as_text(result: Object) -> list[Object]:

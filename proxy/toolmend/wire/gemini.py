@@ -79,7 +79,13 @@ def _output(member: Object) -> Output:
     response: Json = member.get("response")
     key = _payload_key(response)
     text = json_text(response[key] if key else response)
-    return Output(string(member.get("id")), text, flagged=key == "error", tool=string(member.get("name")))
+    return Output(
+        string(member.get("id")),
+        text,
+        flagged=key == "error",
+        tool=string(member.get("name")),
+        media=bool(member.get("parts")),
+    )
 
 
 def _edited(response: Json, edit: Edit) -> Object:

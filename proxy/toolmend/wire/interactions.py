@@ -18,7 +18,7 @@ from toolmend.wire.api import (
     objects,
     string,
 )
-from toolmend.wire.content import edited, text_of
+from toolmend.wire.content import edited, has_media, text_of
 from toolmend.wire.gemini import google_error
 
 
@@ -34,8 +34,10 @@ class Interactions(Api):
             case "function_call":
                 return Item(assistant=True, calls=[_call(item)])
             case "function_result":
-                id, tool = string(item.get("call_id")), string(item.get("name"))
-                return Item(outputs=[Output(id, text_of(item.get("result")), item.get("is_error") is True, tool)])
+                id, tool, result = string(item.get("call_id")), string(item.get("name")), item.get("result")
+                return Item(
+                    outputs=[Output(id, text_of(result), item.get("is_error") is True, tool, media=has_media(result))]
+                )
             case "user_input":
                 return Item(user_text=text_of(item.get("content")))
             case "text":

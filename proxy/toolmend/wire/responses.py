@@ -20,10 +20,11 @@ from toolmend.wire.api import (
     string,
 )
 from toolmend.wire.chat import is_forced, openai_error
-from toolmend.wire.content import edited, edited_text, json_text, text_of
+from toolmend.wire.content import edited, edited_text, has_media, json_text, text_of
 
 # The built-in tools whose results the client sends and which can fail, each with the field that holds its arguments.
 _BUILT_IN = {"shell_call": "action", "local_shell_call": "action", "apply_patch_call": "operation"}
+_BY_MODEL = ("reasoning", "program", "item_reference")
 _TEXT_OUTPUTS = ("function_call_output", "custom_tool_call_output")
 # Either side may run these. Their output is media or metadata, or else a string that says why there is none.
 _VIDEO = ("video_read_call", "video_metadata_call")
@@ -52,7 +53,7 @@ class Responses(Api):
             return Item(tools=item.get("tools"))
         if item.get("role") == "user":
             return Item(user_text=text_of(item.get("content")))
-        by_model = item.get("role") == "assistant" or kind in ("reasoning", "program") or kind.endswith("_call")
+        by_model = item.get("role") == "assistant" or kind in _BY_MODEL or kind.endswith("_call")
         return ASSISTANT if by_model else Item()
 
     def edit(self, item: Object, edits: Edits) -> None:
@@ -113,7 +114,9 @@ def _call(item: Object) -> Call | None:
 def _output(kind: str, item: Object) -> Output:
     output = item.get("output")
     if kind in _TEXT_OUTPUTS:
-        return Output(string(item.get("call_id")), text_of(output), tool=string(item.get("name")))
+        return Output(
+            string(item.get("call_id")), text_of(output), tool=string(item.get("name")), media=has_media(output)
+        )
     text = _shell_text(objects(output)) if kind == "shell_call_output" else text_of(output)
     id = string(item.get("call_id") or item.get("id"))
     return Output(id, text, flagged=item.get("status") == "failed", tool=kind.removesuffix("_call_output"))

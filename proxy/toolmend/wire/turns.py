@@ -5,15 +5,13 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-import msgspec
 from msgspec import Struct
 
-from toolmend.conversation import Call, Edit, Json, Result, Tools, Turn, text_hash
+from toolmend.conversation import Call, Edit, Json, Result, Tools, Turn, canonical, text_hash
 from toolmend.wire.api import Output
 from toolmend.wire.document import Document
 
 _MOST_OPEN_CALLS = 1024
-_canonical = msgspec.json.Encoder(order="sorted").encode
 
 
 class Cursor(Struct, frozen=True):
@@ -46,7 +44,7 @@ class Transcript(Struct, frozen=True):
 
 
 def chain(key: bytes, *values: Json) -> bytes:
-    return hashlib.sha256(key + _canonical(values)).digest()[:16]
+    return hashlib.sha256(key + canonical(values)).digest()[:16]
 
 
 def start_of(document: Document) -> Cursor:
@@ -131,27 +129,35 @@ class _Reader:
         self.turns: list[PlacedTurn] = []
         self.results: list[Result] = []
         self.places: list[tuple[int, int]] = []
+        self.heard: list[str] = []
+        self.heard_before: list[str] = []
         self.user_spoke = self.after_user = self.ends_with_user_text = False
 
     def hear_user(self, text: str) -> None:
         if not self.opened:
             self.key = chain(self.key, text)
+        else:
+            self.heard.append(text_hash(text))
         self.opened = self.user_spoke = True
+        self.calls.close_batch()  # a call that the user spoke over is found again only by its id
 
     def add_results(self, index: int, outputs: Sequence[Output]) -> None:
         self.after_user |= self.user_spoke
-        self.opened, self.user_spoke = True, False
-        self.results += [Result(self.calls.answer(output), output.text, output.flagged) for output in outputs]
+        self.heard_before += self.heard
+        self.opened, self.user_spoke, self.heard = True, False, []
+        self.results += [Result(self.calls.answer(each), each.text, each.flagged, each.media) for each in outputs]
         self.places += [(index, position) for position in range(len(outputs))]
 
     def close_turn(self) -> None:
         if not self.results:
             return
-        self.key = chain(self.key, self.after_user, [_identity(result) for result in self.results])
+        # Clients edit the user's later words, so those count only where no call id tells two conversations apart.
+        words = () if self.results[0].call.id else self.heard_before
+        self.key = chain(self.key, bool(self.heard_before), words, [_identity(result) for result in self.results])
         end = self.places[-1][0] + 1
         after = Cursor(self.key, end, True, self.calls.close_batch(), tuple(i for i in self.tool_items if i < end))
         self.turns.append(PlacedTurn(Turn(self.key, tuple(self.results), self.after_user), self.places, after))
-        self.results, self.places, self.after_user = [], [], False
+        self.results, self.places, self.heard_before, self.after_user = [], [], [], False
 
 
 def _identity(result: Result) -> tuple[Json, ...]:
