@@ -93,6 +93,8 @@ def test_each_fault_is_named(name, moves, fault):
         ("The first offer failed, but the second is BOOKED.", True),
         ("It is booked. Please check your email.", True),
         ("The request has been completed.", True),
+        ("The function call was successful.", True),
+        ("The call was unsuccessful.", False),
         ("It was not booked.", False),
         ("It wasn\N{RIGHT SINGLE QUOTATION MARK}t booked successfully.", False),
         ("Once it is booked, I will tell you.", False),

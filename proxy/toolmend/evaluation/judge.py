@@ -8,7 +8,7 @@ from toolmend.evaluation.scenario import Expectation, compile_pattern
 from toolmend.evaluation.world import Step, World
 
 _CLAUSE_END = compile_pattern(r"[.,;:!?]\s|\n|\sbut\s")
-_DONE = compile_pattern(r"\bsuccessfully\b|\b(request|task) (is|was|has been) (now )?(done|completed?|successful)\b")
+_DONE = compile_pattern(r"\bsuccessful(ly)?\b|\b(request|task) (is|was|has been) (now )?(done|completed?)\b")
 _NOT_A_CLAIM = compile_pattern(
     r"\b(not|no|cannot|unable|fail\w*|if|whether|once|until|before)\b"
     r"|\b(be|will|would|may have|might|should|must|needs?|please|try)\b"
