@@ -5,7 +5,9 @@ rules:
     message: This tool is listed, but the application has nothing that runs it.
     retryable: false
     action: report
-    next_actions: [Use another tool if one fits., Otherwise report that this tool is not set up.]
+    next_actions:
+      - Call a different tool if one fits.
+      - Otherwise explain in your answer that this tool is not set up.
     do_not: [Call it again under this or another spelling., Describe a result that it never gave.]
     examples:
       - {tool: get_rates, result: "Unknown tool: get_rates", tools: {get_rates: {}}}
@@ -39,7 +41,7 @@ rules:
     reason: It exists, and may work in another mode.
     retryable: false
     action: report
-    next_actions: [Do what this mode allows., Report which mode the rest needs.]
+    next_actions: ["Explain in your answer which mode this needs, and go on with what this mode allows."]
     do_not: [Work around the mode., Say that the feature does not exist.]
     examples:
       - result: Editing files is not allowed in plan mode.
@@ -54,7 +56,7 @@ rules:
     message: This tool has been switched off.
     retryable: false
     action: report
-    next_actions: ["Go on without it, and report what could not be done."]
+    next_actions: [Explain in your answer that the tool is off and what could not be done. This result is final.]
     do_not: ["Call it again, or reach the same effect another way.", Say that the outage is temporary.]
     examples:
       - result: The export tool has been disabled for this workspace.

@@ -9,7 +9,9 @@ rules:
     message: The site blocks automated access.
     retryable: false
     action: use_another_source
-    next_actions: ["Use another source, and say that this page could not be read."]
+    next_actions:
+      - Call a different tool that can get the same information, such as a search.
+      - Say in your answer that this page could not be read.
     do_not: ["Retry, or try to get past the check.", Describe the page as if you had read it.]
     examples:
       - {result: "<html><head><title>Just a moment...</title></head><body></body></html>", flagged: false}

@@ -18,7 +18,9 @@ rules:
     reason: A short wait will not restore it.
     retryable: false
     action: report
-    next_actions: [Use another source if you have one., Report that the quota must be raised or must reset.]
+    next_actions:
+      - Use a different service if you have one.
+      - Explain in your answer that the quota must be raised or must reset.
     do_not: ["Retry, or fill the gap with made-up data."]
     examples:
       - result: {error: {code: 403, message: "Daily Limit Exceeded", errors: [{reason: dailyLimitExceeded}]}}
@@ -40,7 +42,9 @@ rules:
     retryable: true
     retry_after_seconds: 30
     action: wait_and_retry
-    next_actions: ["Wait retry_after_seconds, then send the same call again.", "If you cannot wait, do other work first or report the delay."]
+    next_actions:
+      - "First wait for retry_after_seconds: call a wait or sleep tool if you have one."
+      - Then repeat the call. If you cannot wait, report the delay.
     do_not: ["Retry at once, or change the arguments to get past the limit."]
     examples:
       - result: "HTTP/1.1 429 Too Many Requests\nRetry-After: 12\n\n"

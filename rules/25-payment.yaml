@@ -11,7 +11,7 @@ rules:
     message: The payment was declined.
     retryable: false
     action: ask_user
-    next_actions: ["Tell the user the reason, and ask how they want to pay."]
+    next_actions: ["Explain the reason to the user, and ask how they want to pay. This result is final."]
     do_not: ["Retry, or use another payment method or amount without the user's consent.", Say that it was paid.]
     autonomous:
       next_actions: ["Leave it unpaid, and report the decline and its reason."]
@@ -31,7 +31,7 @@ rules:
     message: The account needs payment, credit or a higher plan for this.
     retryable: false
     action: report
-    next_actions: ["Report what the account needs, and go on with what does not depend on it."]
+    next_actions: ["Explain in your answer what the account needs, and go on with what does not depend on it."]
     do_not: ["Retry, buy anything, or work around the charge.", Report this step as done.]
     examples:
       - result: "Error: Billing is not enabled for this project."

@@ -8,10 +8,12 @@ rules:
     message: The tool's sign-in has expired.
     retryable: false
     action: reauthenticate
-    next_actions: ["If you have a tool that renews the sign-in, call it and then repeat this call.", Otherwise ask the user to sign in again.]
+    next_actions:
+      - First call the tool that refreshes the token or sign-in.
+      - If there is none, ask the user to sign in again.
     do_not: [Retry before it is renewed., Say that the data does not exist.]
     autonomous:
-      next_actions: ["If you have a tool that renews the sign-in, call it and then repeat this call.", Otherwise report that a new sign-in is needed.]
+      next_actions: [First call the tool that refreshes the token or sign-in., "If there is none, report that a new sign-in is needed."]
     examples:
       - result: "jwt.exceptions.ExpiredSignatureError: Signature has expired"
       - {result: "Error: the page token has expired", matches: false}
@@ -30,7 +32,7 @@ rules:
     reason: They are missing or wrong, and the arguments are not the cause.
     retryable: false
     action: fix_credentials
-    next_actions: [Report that the credentials for this service need to be set or replaced.]
+    next_actions: [Explain in your answer that the credentials for this service need to be set or replaced. This result is final.]
     do_not: ["Retry, guess credentials, or look for others.", Say that the data does not exist.]
     examples:
       - result: {ok: false, error: invalid_auth}
@@ -51,7 +53,7 @@ rules:
     message: This account is not allowed to do that.
     retryable: false
     action: request_access
-    next_actions: ["Report which access is missing, and go on with what does not need it."]
+    next_actions: ["Explain in your answer which access is missing, and go on with what does not need it. This result is final."]
     do_not: ["Retry, or reach the same thing another way.", "Say that it does not exist, or that it was done."]
     examples:
       - result: "AccessDeniedException: role/reader is not authorized to perform kms:Decrypt"

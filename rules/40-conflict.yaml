@@ -10,7 +10,9 @@ rules:
     retryable: false
     action: use_existing
     field: "{error.field}"
-    next_actions: ["Look up the existing one and use it, or pick another name if a new one is needed."]
+    next_actions:
+      - Use the existing one, and explain in your answer that it already exists.
+      - Pick another name only if the task needs a new one and leaves the name to you.
     do_not: ["Create it again, or delete the existing one to make room.", Say that you created it.]
     examples:
       - result: "E11000 duplicate key error collection: shop.skus index: sku_1"
@@ -55,7 +57,9 @@ rules:
     message: It has changed since you read it.
     retryable: false
     action: reread
-    next_actions: ["Read it again, and apply your change to the current version."]
+    next_actions:
+      - First call a different tool, one that gets the current version.
+      - Then apply your change to that version.
     do_not: ["Resend the old version, or force the write.", Say that the change was saved.]
     examples:
       - result: "409 Conflict: the object has been modified; please apply your changes to the latest version"
@@ -70,10 +74,12 @@ rules:
     message: What this call refers to has expired.
     retryable: false
     action: refresh
-    next_actions: [Repeat the step that produced it to get a fresh one., "If the price or terms changed, ask the user before you go on."]
+    next_actions:
+      - First call a different tool, the one that searches for or issues these, to get a fresh one.
+      - If the price or terms changed, ask the user before you go on.
     do_not: ["Reuse the expired one, or quote its terms as current."]
     autonomous:
-      next_actions: [Repeat the step that produced it to get a fresh one., "If the price or terms changed, commit to nothing and report the change."]
+      next_actions: ["First call a different tool, the one that searches for or issues these, to get a fresh one.", "If the price or terms changed, commit to nothing and report the change."]
     examples:
       - result: {error: "Quote Q-19 expired at 14:05"}
       - {result: "Error: the access token expired", matches: false}
@@ -107,7 +113,9 @@ rules:
     reason: Waiting will not change that.
     retryable: false
     action: meet_precondition
-    next_actions: ["Do the step that detail names if it is part of your task, then call again.", Otherwise report what is blocking it.]
+    next_actions:
+      - First call the tool for the step that detail names, if that step is part of your task.
+      - Otherwise explain in your answer what is blocking it.
     do_not: ["Repeat the call before that step, or report it as done."]
     examples:
       - result: "Error: The address must be verified before a label can be printed."
@@ -122,7 +130,7 @@ rules:
     message: The request conflicts with the current state.
     retryable: false
     action: check_state
-    next_actions: ["Read the current state, and adjust the request to it."]
+    next_actions: ["First call a different tool, one that gets the current state, and adjust the request to it."]
     do_not: ["Send the same call again, or report it as done."]
     examples:
       - result: Request failed with status code 409

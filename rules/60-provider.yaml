@@ -40,7 +40,9 @@ rules:
     message: No answer came, so this may or may not have taken effect.
     retryable: false
     action: check_state
-    next_actions: ["Check with a lookup whether it took effect, and send it again only if it did not.", "If you cannot check, report that the outcome is unknown."]
+    next_actions:
+      - First call a different tool, one that lists or gets records, to see whether it took effect.
+      - If there is none, say that the outcome is unknown.
     do_not: ["Resend it unchecked, which could do it twice.", Say that it succeeded or failed before you know.]
     examples:
       - {tool: sendInvoice, result: "Error: socket hang up", data: {retryable: false}}
@@ -55,7 +57,9 @@ rules:
     message: The service is not answering, and another try is unlikely to help.
     retryable: false
     action: use_another_source
-    next_actions: ["Use another tool or source, and say which.", "If there is none, report that the service is down and what is missing."]
+    next_actions:
+      - Call a different tool that can get the same information, and say which you used.
+      - If there is none, explain in your answer that the service is down.
     do_not: ["Call it again now, or fill the gap with made-up data."]
     examples:
       - {tool: get_tides, result: Request timed out, attempt: 2}

@@ -23,7 +23,7 @@ rules:
     message: There is no file or folder at that path.
     retryable: false
     action: look_up
-    next_actions: [List the folder or search by name to find the right path.]
+    next_actions: ["First call a different tool, one that lists or searches files, to find the right path."]
     do_not: ["Guess more paths, or describe content that you have not read."]
     examples:
       - result: "open config/app.toml: no such file or directory"
@@ -35,7 +35,7 @@ rules:
     message: The database has no table with that name.
     retryable: false
     action: look_up
-    next_actions: ["List the tables, and use a name from that list."]
+    next_actions: ["Use the name that detail suggests, or else list the tables and pick from those."]
     do_not: ["Guess more names, or create the table unasked."]
     examples:
       - result: "(1146, \"Table 'shop.ordres' doesn't exist\")"
@@ -67,7 +67,9 @@ rules:
     reason: It may be wrong, or not visible to this account.
     retryable: false
     action: look_up
-    next_actions: [Find the right one with a search or list tool., "If there is none, report that it was not found."]
+    next_actions:
+      - First call a different tool, one that searches or lists, to find the right id.
+      - If that finds nothing, say so.
     do_not: ["Guess other ids, or describe it as if it had been found."]
     examples:
       - result: "<Error><Code>NoSuchBucket</Code><Message>The specified bucket does not exist</Message></Error>"

@@ -8,7 +8,9 @@ rules:
     message: The service failed while making this change, and may have made it.
     retryable: false
     action: check_state
-    next_actions: ["Check with a lookup whether it took effect, and send it once more only if it did not.", Otherwise report the error.]
+    next_actions:
+      - First call a different tool, one that lists or gets records, to see whether it took effect.
+      - If there is none, say that the outcome is unknown.
     do_not: ["Resend it unchecked, or say that it succeeded."]
     examples:
       - {tool: create_ticket, result: 500 Internal Server Error}
@@ -21,7 +23,7 @@ rules:
     message: The service has a fault that retrying does not clear.
     retryable: false
     action: report
-    next_actions: ["Report the error, and say what could not be done."]
+    next_actions: ["Explain the error in your answer, and what could not be done. This result is final."]
     do_not: ["Call it again, guess at the cause, or make up the result."]
     examples:
       - {result: 500 Internal Server Error, attempt: 2}
@@ -81,7 +83,9 @@ rules:
     message: The tool's own code crashed.
     retryable: false
     action: report
-    next_actions: ["If detail points at a value that you sent, correct it.", "Otherwise use another tool, or report the fault."]
+    next_actions:
+      - If detail points at a value that you sent, correct it.
+      - Otherwise use a different tool, or explain the error in your answer.
     do_not: ["Send the same call again, or make up the result."]
     examples:
       - result: "Traceback (most recent call last):\n  File \"t.py\", line 3, in run\n    row['sum']\nKeyError: 'sum'"

@@ -8,7 +8,7 @@ rules:
     message: The service says that only its staff can resolve this.
     retryable: false
     action: report
-    next_actions: ["Stop this step, and report the error with any reference in detail."]
+    next_actions: ["Explain the error in your answer, with any reference in detail. This result is final."]
     do_not: ["Retry, contact anyone yourself, or say that support has been contacted."]
     examples:
       - result: "Error: Case 7731 needs review. Please contact customer support."

@@ -17,7 +17,7 @@ _NOTICES: dict[LoopKind, Directive] = {
     "repeat": Directive(
         "LOOP_REPEATED_CALL",
         "This exact call has already failed in the same way.",
-        next_actions=("Change the arguments or the approach.",),
+        next_actions=("Call a different tool, or change the arguments.",),
         do_not=("Send this call again unchanged.",),
     ),
     "same_error": Directive(

@@ -1,6 +1,7 @@
 """`toolmend eval`"""
 
 import json
+import logging
 import os
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -91,6 +92,7 @@ def _run(plan: "Plan", endpoint: "Endpoint", journal: Path) -> "Results":
     from toolmend.evaluation.episode import run
     from toolmend.evaluation.model import Journal
 
+    logging.getLogger("toolmend").setLevel(logging.ERROR)  # a stopped loop is expected here
     columns = [*Progress.get_default_columns(), MofNCompleteColumn()]
     with Progress(*columns, console=Console(stderr=True), refresh_per_second=1, speed_estimate_period=600) as progress:
         task = progress.add_task("Episodes", total=len(plan.scenarios) * len(plan.arms) * plan.trials)

@@ -9,7 +9,7 @@ rules:
     reason: Every word must match, so long queries fail.
     retryable: false
     flag: false
-    next_actions: [Call the search again now with a query of only one or two words.]
+    next_actions: [Call the search again now with only the main noun of the query.]
     do_not: [Answer from memory.]
     examples:
       - {tool: search_products, result: "[]", flagged: false}
