@@ -6,7 +6,7 @@ tools:
       - "{python,python3,ipython,node,javascript,make,git,npm,cargo,pytest,tsc,eslint,mypy,build,compile,lint,test}"
       - "{,*_}{run,exec,execute,eval,start,launch}_{,*_}{command,commands,cmd,shell,bash,terminal,process,program}"
       - "{,*_}{run,exec,execute,eval}_{,*_}{code,script,python,js,javascript,cell,snippet,notebook}"
-      - "{,*_}{run,execute}_{,*_}{test,tests,pytest,build,lint,linter,typecheck}"
+      - "{,*_}{run,execute}_{,*_}{test,tests,spec,specs,suite,pytest,build,lint,linter,typecheck}"
       - "{bash,shell,terminal,python,ssh,code}_{tool,exec,execute,execution,executor,run,runner,command,interpreter}"
       - "{*_repl,*_repl_*,*_shell,*_bash,*_exec,*_code_execution,*_code_interpreter,compile_*,type_check,typecheck}"
     command: true

@@ -36,7 +36,8 @@ signals:
 
   failed_commands:
     - '^(error: )?(command failed:|script failed\n|code execution failed)'
-    - '(?m)^(=+ )?\d+ failed\b.* in [\d.]+s|^FAILED \(|^test result: FAILED|^--- FAIL: |^tests?: +\d+ failed'
+    - '(?m)^(=+ )?\d+ failed\b.* in [\d.]+s|^FAILED \(|^test result: FAILED|^--- FAIL: |^tests?: +\d+ failed|^\d+ (examples?|tests?|runs?),.* \d+ failures?|^ *\d+ failing$|^\W*build (failed|failure)( in \d.*)?$'
+    - '(?m)^\W?std(out|err)\W{0,2}$'
     - '(?m)^\S+\.\w+(:\d+(:\d+)?|\(\d+,\d+\)):? (- )?(fatal )?error\b|^error\[E\d+\]|^make(\[\d+\])?: \*\*\*|^npm (ERR!|error) '
     - '"outcome": ?\{"type": ?"timeout"'
 

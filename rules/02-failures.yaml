@@ -2,10 +2,10 @@
 # A counted gap such as .{0,40} multiplies the states that RE2 has to build for every result. Prefer .* here.
 signals:
   openings:
-    - '\W{0,4}(\w+ ){0,2}(error|exception|fault)( code| \d+| \(\w+\))?\]?\**(:|!| - )'
-    - '[^\w\s"{]{0,3} ?(error|failed|failure|fatal|err|panic|traceback)\]?([:!]|\.\s|\.?\s*$)|\[(error|fatal)\] [^\d\[]'
-    - '(error|exception) (\d+|(\w*[^l]|call|pull|install|cancell?|compil|poll)ing|from|in|on|at|while|during|when|with|occurred|response)\b[^\n]*[:.]'
-    - 'an? (\w+ )?(error|exception|problem) (has )?(occurred|was (thrown|raised))|there was an? (\w+ )?(error|problem)|something went wrong'
+    - '[^\w#]{0,4}((api|http|graphql|sql|soap|xml-?rpc|json-?rpc|client|server|network|connection|request|database|db|query|validation|auth\w*|internal|unexpected|unhandled|fatal|tool|runtime|execution|syntax|parse|parser|binder|catalog|curl|\w+ api|input validation) )?(error|exception|fault)( code| \d+| \(\w+( \d+)?\))?\]?\**(:|!| - )'
+    - '[^\w\s"{]{0,3} ?(error|fatal|err|panic)\]?([:!]|\.\s|\.?\s*$)'
+    - '(error|exception) (\d+|(\w*[^l]|call|pull|install|cancell?|compil|poll)ing|from|in|while|during|when|occurred|response)\b[^\n]*(: |\d\. )'
+    - 'an (\w+ )?(error|exception) (has )?(occurred|was (thrown|raised))([:.]| \(| (while|when|during) [^\n]*:|\s*$)'
     - '[<(]?[\w.$]*(?-i:[A-Za-z]Error|Exception|Timeout|Fault)(\(|: | \d{3}\b| \[| of RPC|\s*$)'
     - '\(?(?-i:([a-z]\w*\.)+(errors?|exceptions?|exc)\.[A-Z]\w+)[:()]'
     - '(?-i:[A-Z]\w+(NotFound|Denied|Exceeded|Violation|Exists|Unavailable|Failed|Failure|Refused))(\(|: )'
@@ -14,14 +14,11 @@ signals:
     - '(<urlopen error )?\[(errno|winerror|ssl)\b|curl: \(\d+\)|(?-i:E[A-Z]{4,12}): |rpc error|mcp error|sqlstate|(?-i:ORA-\d{5})'
     - '(?-i:\d{1,2} [A-Z_]{7,}): '
     - '(http(/[\d.]+)?|http (error|status)|status( code)?|error)[ :]+[45]\d\d\b'
-    - '[\[(]?[45]\d\d[\])]?([:,] *| - | +)(b?[''"]?\{|(client|server) error|bad (request|gateway)|unauthori[sz]ed|payment required|forbidden\b[^ ]|forbidden$|not found|method not|conflict($|:| for)|gone$|unprocessable|too many|message=|rate limit|overloaded|invalid |request too|resource (has been )?exhausted|internal server|service (temporarily )?unav|gateway time)'
+    - '[\[(]?[45]\d\d[\])]?([:,] *| - | +)((?-i:[A-Z_]+)\. \{|b?[''"]?\{|(client|server) error|bad (request|gateway)|unauthori[sz]ed|payment required|forbidden\b[^ ]|forbidden$|not found|method not|conflict($|:| for)|gone$|unprocessable|too many|message=|rate limit|overloaded|invalid |request too|resource (has been )?exhausted|internal server|service (temporarily )?unav|gateway time)'
     - '(client|server) error .[45]\d\d |<response \[[45]\d\d\]>|(get|post|put|patch|delete) "?https?://\S+:? [45]\d\d\b'
-    - '(failed|unable) to \w+|(could not|couldn.{1,3}t|cannot|can.{1,3}t) (connect|reach|open|read|parse|resolve|load|access|complete|process|fetch|retrieve|create|update|delete|send)\b'
-    - '([\w.''"`-]+ ){1,4}failed( with\b|:| \(|\.?\s*$)'
-    - '(sorry|oops|unfortunately)\W+(\w+ ){0,4}(could not|couldn.{1,3}t|unable|not able|went wrong|failed|error)'
-    - '\d+ validation errors? for |invalid (arguments?|input|param\w*|request|value|json|url)\b|missing required '
+    - '\d+ validation errors? for |parameter validation failed:'
     - 'https?connectionpool\(|\(.connection aborted|\(\d{4}, ["'']|(dial|read|write) tcp |\w+\.\w+: (timeout \d+ms exceeded|net::err)'
-    - '[^\n]*\n(LINE \d+|DETAIL|HINT):  ?\S'
+    - '[^\n]*\n(LINE \d+|DETAIL|HINT|RequestId):\s*\S|[^\n]*\n\nfailed validating |\((?-i:[A-Z][a-z]+[A-Z]\w+)\) |(?-i:AADSTS\d+): '
     - '[^\n]*\n\s+at \S+ ?\(\S+:\d+(:\d+)?\)'
     - '(?s).*\n ?(please )?fix (the|your) (errors?|mistakes)( and try again)?\.\s*$'
     - 'unknown tool|no such tool|unsupported call: |tool \S+ not found|\S+ is not a valid tool|model tried to call unavailable|tool execution denied'
@@ -35,23 +32,27 @@ signals:
     - '(?s)(<\?xml[^>]*>\s*)?(<(\w+:)?(error|errors|errorresponse)[\s>]|<response>\s*<errors?>|<(\w+:)?envelope.*<(\w+:)?fault[\s>]|<methodresponse>\s*<fault>)'
     - '(a timeout occurred|web server is down|bad gateway|connection timed out)\s+error code'
 
-  complaint_codes: ["{AUTH,RATE_LIMIT,PROVIDER,INTERNAL,VALIDATION}_*", "NOT_FOUND_{FILE,TABLE,RESOURCE}", TOOL_DISABLED, CONFLICT_BUSY]
+  # Whole forms, from the first word on. A word such as "failed" somewhere in a sentence is no evidence.
   complaints:
-    - ^(\w+ ){0,2}unknown \w+|invalid|malformed|bad request|required|must (be|not|have|contain)|unprocessable|unsupported|unrecogni[sz]ed|not valid
-    - violates|constraint failed|duplicate (key|entry)|(could not|failed to) (parse|decode|obtain|serialize|resolve)|expecting property
-    - exceeded|exhausted|^(\w+ )?time ?out$|unreachable|fetch failed|(network|connection|unknown|unexpected) error|\w+ exception|try again|went wrong
-    - (has been|was) (denied|blocked)|^(\w+ )?(cannot|could not|unable to)|(unable to|could not|cannot) (be )?(process|perform|complete)\w*|out of range
-
-  refusal_codes: ["{CONFLICT,PAYMENT}_*", NOT_FOUND_GONE, TOOL_WRONG_MODE]
+    # The call itself is the subject.
+    - '\W{0,4}(sorry\W+|oops\W+)?(i |we )?(failed to|(was |am |were )?unable to|could not|couldn.{1,3}t|cannot|can.{1,3}t) (connect|reach|fetch|retrieve|get|load|parse|decode|locate|authenticate|resolve host|execute|call|query|list|search|read|open|download|process)\b'
+    - '(the |your )?((api|http|graphql|sql|rpc) )?(request|call|query|search|lookup|fetch|connection|authentication|authorization|validation)( to \S+)? (has )?(failed|timed out|was throttled)( with| after|[:.]| \(|\s*$)'
+    - 'something went wrong(\.?\s*$|[.,] please|: )|invalid (arguments?|input|param\w*|request|value|json|url)(:| for | [''"`])|missing required '
+    # What servers say, and nothing more.
+    - '(\d{3} )?(bad (request|gateway|credentials)|unauthori[sz]ed|forbidden|not found|method not allowed|too many requests|internal (server )?error|service (temporarily )?unavailable|gateway time-?out|(endpoint )?request timed out|not authenticated|authentication required|requires authentication|(access|permission) denied|quota exceeded)\.?\s*$'
+    - '(\S+ ){1,4}(was )?not found\.?\s*$|[45]\d\d (quota|rate limit) |(the )?(\w+ ){0,2}(service|server|api) is (temporarily|currently|down for)\b[^\n]*try again'
+    - '(api )?rate limit (exceeded|reached)([.:,]| for |\s*$)|too many (requests|attempts)[.:,] |you (are being rate limited|have (exceeded|reached) (a|the|your) |exceeded your )'
+    - '(invalid|incorrect|missing) (api[ _]?key|(access|auth\w*) token|token|credentials|key)( provided)?([.:]|\s*$)|authentication credentials were not|you do not have permission to'
+    - 'upstream connect error|no healthy upstream|connection (refused|reset by peer|error)\.?\s*$|server disconnected|all connection attempts failed|socket hang up|fetch failed\s*$|context deadline exceeded|timeout of \d+ms exceeded|(get|post|put|patch|delete) "https?://\S+": |response (status )?code (does not indicate|[45]\d\d)'
+    # What databases and runtimes say.
+    - 'permission denied for \w+ \S+\s*$|no such (table|column|function): |(relation|column) "\S+" (of relation \S+ )?does not exist|(near \S+ )?syntax error( at|\s*$)|duplicate key value|\w+( \w+)? constraint failed|[^\n]* violates [\w -]+ constraint|database is locked|sql: no rows|canceling statement due|invalid input syntax|wrongtype '
+    - '''\w+'' object (has no attribute|is not \w+able)|cannot read properties of|[\w.]+\(\) (got an unexpected|missing \d+ required)|time data \S.* does not match format|invalid literal for|could not convert string|expecting value: line|object of type \w+ is not json|list index out of range|unsupported operand type|''[\w-]+'' codec can|\w+ matching query does not exist'
   refusals:
-    - conflict|is locked|not available|unavailable|denied|declined|refused|expired|revoked|insufficient|not enough|incorrect
-    - not (allowed|permitted|supported|enabled)|blocked by|exceeds|missing|requires|cannot|could not|unable to|failed|failure
+    - '\W{0,4}(sorry\W+)?(failed to|unable to|could not|couldn.{1,3}t|cannot|can.{1,3}t) \w+'
+    - '\W{0,4}(\w+ ){0,2}(failed|declined)( with\b|:| \()|your card (was declined|has (expired|insufficient))|insufficient (funds|balance)([.:]|\s*$)'
 
   reassurances:
-    - ^(ok|done|success|successful|created|updated|deleted|removed|saved|sent|added|uploaded|downloaded|imported|found|fixed|resolved|completed|marked|set|logged|recorded|wrote|noted|note|warning|yes|reminder|scheduled|skipped|skipping|^\w+ (py|js|ts|go|rs|java|rb|c|h|md) \d+|booked|cancell?ed|closed|renamed|moved|cleared|revoked|declined the|posted|processed|checked|retried|if|when)
-    - (has|have) been (created|updated|saved|sent|added|recorded|logged|scheduled|submitted|queued|fixed|resolved)|(marked|flagged|labell?ed|classified) as|(set|updated|changed|raised|increased|lowered) to
-    - (no|0|zero|without) (\w+ )?(errors?|failures?|failed|conflicts?|issues|problems|missing|invalid|expired|results|matches|action)|not (required|expired|exceeded)
-    - \d+ passed|nothing to \w+|skipping|no (\w+ ){0,2}\w+s (were )?(found|available)|up to date|will be|is (now|valid)|\d+ (\w+ )?(failed|invalid|expired|missing|declined|denied)$
+    - instead|skipp(ed|ing)|nothing to \w+|retrying|queued|cached|but|so (i|we|it|the)
 
   outcomes:
     - successfully|succeeded|^(done|ok|success|finished|completed|uploaded|saved|recovered)|using (the )?(default|cached)|(falling|fell) back
@@ -59,12 +60,9 @@ signals:
   continuations:
     - '[^a-z0-9#*]|[\w.\[\]-]+( \S+){0,2}\s*$'
     - '(?-i:[A-Za-z][\w-]*( [\w-]+){0,3}):([^/]|$)'
-    - 'for (more|further) info|please |try |visit |check |make sure|did you mean|more details|see |you (can|may|must|need)|the (above exception|server responded)|curl failed|failed validating|on instance'
+    - 'for (more|further) info|please |try |visit |check |make sure|did you mean|more details|see |you (can|may|must|need)|the (above exception|server responded|required param)|curl failed|failed validating|on instance'
 
   command_arguments: [command, cmd, script, code, source_code, shell_command, command_line]
-
-  documents:
-    - '^[^:]*(:\\[^:]*)?\.(jsonl?|ndjson|log|html?|xml|txt|out|err|md|snap|golden|http)$'
 
   error_states:
     [error, err, fail, failure, nok, notok, ko, request_denied, invalid_request, over_query_limit,
@@ -101,12 +99,13 @@ signals:
     verdict: [valid, is_valid, passed, healthy, up, reachable, compiled, allowed, exists, available, eligible, done]
     record: [id, first_seen, last_seen, count, uuid, sid, number, created, created_at, updated_at, started_at, finished_at, completed_at]
     context:
-      [url, method, headers, input, value, query, tool, retry_after, retry_after_seconds, retry_after_ms, limit, needed,
+      [url, method, headers, input, value, query, tool, retry_after_seconds, retry_after_ms, limit, needed,
        provided, allowed_values, expected, received, metadata, parameters, extensions, source]
+    reference: [documentation_url, doc_url, more_info, request_log_url, debug_id, error_id, fbtrace_id, retry_after]
     noise:
-      [jsonrpc, request_id, trace_id, correlation_id, fbtrace_id, log_id, debug_id, error_id, timestamp, stack, stacktrace,
-       stack_trace, traceback, trace, locations, documentation_url, doc_url, more_info, request_log_url, links, kind,
-       api_version, "@type", domain, instance, response_metadata, _meta, result_type, pattern, origin, schema_path, ctx]
+      [jsonrpc, request_id, trace_id, correlation_id, log_id, timestamp, stack, stacktrace, stack_trace, traceback, trace,
+       locations, links, kind, api_version, "@type", domain, instance, response_metadata, _meta, result_type, pattern,
+       origin, schema_path, ctx]
     retryable: [retryable, retriable, is_retryable, is_retriable, can_retry, should_retry]
     action: [action, recovery_action, suggested_action, next_action]
     constraint: [constraint]

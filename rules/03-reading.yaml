@@ -52,7 +52,7 @@ signals:
     - 'retry[ _-]?after[ _-]?(ms|millis\w*)\\*["'']?[:= ]+\\*["'']?(?P<ms>\d+)'
     - 'retry-after\W+(?P<until>\w{3}, [\w :]{20} GMT)'
     - '(retry[ _-]?(after|in|delay)|try again (in|after)|wait( for)?|back ?off( for)?|resets? in|available in|(another|next) (request|call|attempt) in|cool ?down( of)?)\W{1,8}((about|approximately|at least|another) )?(?P<wait>\d+:\d\d:\d\d|((\d+(\.\d+)? ?|(a few|an?|one|two|three|five|ten) )(milliseconds?|seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|ms|s|m|h)( and |,? )?)+\b)'
-    - '(retry[ _-]?(after|in|delay)|wait|reset[ _-]?(after|in)|backoff)([ _-]?(seconds|secs?|s))?\\*["'']?\s?[:=]\s?[\[\\"'']*(?P<wait>\d{1,7}(\.\d+)?)([^\w:-]|$)'
+    - '(retry[ _-]?(after|in|delay)|wait|estimated_time|reset[ _-]?(after|in)|backoff)([ _-]?(seconds|secs?|s))?\\*["'']?\s?[:=]\s?[\[\\"'']*(?P<wait>\d{1,7}(\.\d+)?)([^\w:-]|$)'
     - 'retry after (?P<wait>\d{1,7})([^\w:-]|$)|retry_delay \{\s*seconds: (?P<wait>\d+)'
     - '(?s)(\b429\b|remaining[\w-]*\W+0\b|rate limit).*?rate-?limit-reset[\w-]*\W+(?P<until>1\d{9}|\d{4}-[\d-]+T[\d:.]+Z)\b'
     - '(?s)(\b429\b|remaining[\w-]*\W+0\b|rate limit).*?rate-?limit-reset[\w-]*\W+(?P<wait>(\d+(\.\d+)?(ms|s|m|h))+|\d{1,6})\b'

@@ -28,7 +28,7 @@ rules:
     match:
       - {status: 429, unless: {words: request too large}}
       - words:
-          - rate ?limited|rate ?limit (error|exception)|(rate|request|concurrency) ?limits? (\w+ ){0,4}(exceeded|reached|hit)|rate exceeded
+          - rate ?limited|ratelimit$|rate ?limit (error|exception)|(rate|request|concurrency) ?limits? (\w+ ){0,4}(exceeded|reached|hit)|rate exceeded
           - (exceeded|reached|hit|exceeds?|secondary|due to) (\w+ ){0,5}rate ?limits?|^(\w+ ){0,2}rate ?limit$
           - too many (\w+ )?(requests|attempts|calls|tries)|throttl(ed|ing)|slow down|call frequency|over query limit|too (fast|quickly|frequently)
           - resource (has been )?exhausted|throughput exceeded|request rate is (too )?large|flood (wait|control)|abuse detection|error (code )?1015

@@ -43,7 +43,7 @@ rules:
       - words:
           - (permission|access|authori[sz]ation) (\w+ )?(denied|error|exception|failed)|forbidden($| (error|exception|you|access|the|for|by|user|request|to))|(is|are|\d+|rest|code) forbidden|not (authori[sz]ed|accessible by)|unauthori[sz]ed|eacces|eperm|operation not permitted
           - (insufficient|missing|lacks?|no|not have|requires?|required) (\w+ ){0,3}(permissions?|privileges?|scopes?|access|rights)|must (be (an? |the )?(admin\w*|owner)|have admin)
-          - (command|user) denied|denied (to|for) user|you are not allowed|not in channel|not a member|restricted action|row level security|acceso denegado|acc(è|e)s refus\S+|zugriff verweigert|acesso negado
+          - (command|user) denied|denied (to|for) user|you are not allowed|not in channel|not a member|restricted action|row level security|acceso denegado|no autorizado|non autoris\S+|não autorizado|nicht autorisiert|keine berechtigung|acc(è|e)s refus\S+|zugriff verweigert|acesso negado
           - api (\w+ ){0,8}(not (been )?(enabled|used|activated)|is disabled)|(unverified|not verified|verified) (sender|domain)|(domain|sender|address) is not verified
           - account (\w+ ){0,2}(suspended|disabled|deactivated|inactive|locked)|outside (of )?(the )?(allowed|workspace|sandbox)|read ?only (file system|transaction|database|replica|mode)
         unless: {words: 'not (exist|found) or|extra (inputs|forbidden)|duplicate'}

@@ -121,7 +121,7 @@ rules:
   - code: VALIDATION_SYNTAX
     match:
       words:
-        - syntax error|error in (your|the) (sql|jql)|(parse|parser|parsing|lexical) (error|exception)|malformed query|invalid (regex|regular expression|syntax)
+        - syntax error|error in (your|the) (sql|jql)|(parse|parser|parsing|lexical) (error|exception)|malformed query|unable to parse (range|query|filter|expression)|invalid (regex|regular expression|syntax)
         - unterminated|unbalanced|nothing to repeat|must appear in the group by
       unless: {words: valid json|json (input|parse|at position)|in json}
     message: The query or expression has a syntax error.
@@ -193,7 +193,7 @@ rules:
         words:
           - invalid|bad (request|user input|value)|validation|unprocessable|malformed|not valid|illegal argument|failed to parse (function|parameter)|value error
           - must (be|not|have|contain|match|start|include)|should (be|have|match)|cannot be (set|used|negative|greater|less|more|in the)|not allowed|out of range|does not match|mismatch|(greater|less|larger|smaller|more) than|too (small|short|low|high|few|old)|at (least|most)|only (accepts|supports)|in the (past|future)|not recogni[sz]ed|(is|was) empty|expected (\w+ ){1,4}(got|received)
-        unless: {status: 5xx}
+        unless: [{status: 5xx}, {words: already|not match any}]
     message: The request was rejected as invalid.
     retryable: false
     action: fix_arguments

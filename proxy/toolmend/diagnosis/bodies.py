@@ -11,7 +11,7 @@ from toolmend.rules.vocabulary import Vocabulary
 from toolmend.rules.words import plain_key, words
 
 Finding: TypeAlias = Literal["success", "failure", "suspect", "command", "ignored"]
-"""A `suspect` is a bare remark, which is a failure only if its words say so."""
+"""A `suspect` has too little structure to be sure of. It is a failure only if a rule knows it."""
 
 _MOST_KEYS = 48
 _DEEPEST = 3
@@ -31,7 +31,7 @@ class Shape:
             if name == "id" and "jsonrpc" in body:
                 role = "noise"
             elif role is None:
-                role = "record" if key.endswith(_RECORD_ENDINGS) else "context" if key in sent else "other"
+                role = _unlisted_role(key, sent)
             if role in ("message", "caption") and isinstance(value, int | float):
                 role = "other"
             if role == "status" and isinstance(value, dict):
@@ -51,7 +51,13 @@ class Shape:
         return self.values.keys() <= {"noise", *roles}
 
 
-def contents(body: Json, call: Call, vocabulary: Vocabulary) -> tuple[str, bool] | None:
+def _unlisted_role(key: str, sent: dict[str, Json]) -> str:
+    if key.endswith(_RECORD_ENDINGS):
+        return "record"
+    return "context" if key in sent else "other"
+
+
+def contents(body: Json, call: Call, traits: frozenset[str], vocabulary: Vocabulary) -> tuple[str, bool] | None:
     """The text inside a mere envelope, such as MCP's, and whether the envelope says that it is an error."""
     if isinstance(body, str):
         return body, False
@@ -65,9 +71,11 @@ def contents(body: Json, call: Call, vocabulary: Vocabulary) -> tuple[str, bool]
     errors, carriers = shape["error"], shape["carrier"]
     if len(body) == len(errors) == 1 and isinstance(errors[0], str):
         return (errors[0], True) if _is_error(errors[0], vocabulary) else None
+    if "reads" not in traits and len(body) == 1 and (remarks := shape["message"]) and isinstance(remarks[0], str):
+        return remarks[0], False
     if carriers and shape.has_only("carrier", "error", "code") and all(isinstance(each, bool) for each in errors):
         is_text = isinstance(carriers[0], list) or (isinstance(carriers[0], str) and not shape["code"])
-        if is_text and (inner := contents(carriers[0], call, vocabulary)):
+        if is_text and (inner := contents(carriers[0], call, traits, vocabulary)):
             return inner[0], any(errors)
     return None
 
@@ -89,7 +97,7 @@ def judge(body: Json, call: Call, traits: frozenset[str], vocabulary: Vocabulary
         return "success"
 
     states = {_state(state, vocabulary) for state in shape["status"] if isinstance(state, str)}
-    if looked_up and _is_record(shape, states, traits, vocabulary):
+    if "writes" not in traits and _is_record(shape, states, traits, vocabulary):
         return "success"
     if says_it_failed:
         return "success" if _is_partial(shape) and not shape["message"] else "failure"
@@ -142,30 +150,26 @@ def _judge_list(items: list[Json], call: Call, traits: frozenset[str], vocabular
 
 
 def _judge_inside(shape: Shape, call: Call, traits: frozenset[str], vocabulary: Vocabulary, depth: int) -> Finding:
-    """An object that reports nothing itself may carry a result that does, or be a bare remark."""
+    """An object that reports nothing itself may carry a result that does."""
     is_write = "writes" in traits
     lists = (each for each in shape["message"] if isinstance(each, list))
     if any(_judge_list(each, call, traits, vocabulary) == "failure" for each in lists):
         return "failure"
     if _is_remark(shape, traits):
         return "suspect"
-    values = [value for group in shape.values.values() for value in group]
-    if is_write and values and all(map(is_complaint_list, values)):
-        return "suspect"
-    inside = shape["carrier"] + shape["other"]
-    if len(inside) == 1 and (shape["carrier"] or is_write) and isinstance(inside[0], dict) and depth < _DEEPEST:
+    inside = shape["carrier"] + shape["other"] or shape["message"]
+    if len(inside) == 1 and (is_write or not shape["other"]) and isinstance(inside[0], dict) and depth < _DEEPEST:
         return judge(inside[0], call, traits, vocabulary, depth + 1)
     return "success"
 
 
 def _is_remark(shape: Shape, traits: frozenset[str]) -> bool:
-    """A message with next to nothing beside it."""
-    extras = len(shape["other"]) + len(shape["record"])
-    if shape["code"]:
-        return bool(shape["message"] or shape["caption"]) and extras <= 2
-    is_refusal = "reads" not in traits and any(each is False for each in shape["other"])  # {"booked": false}
-    has_data = any(map(_has_substance, shape["carrier"]))
-    return bool(shape["message"]) and not has_data and extras <= bool(shape["context"] or is_refusal)
+    """A message with a code and next to nothing else, or a message in place of what a tool was to read."""
+    if not shape["message"] or any(map(_has_substance, shape["carrier"])):
+        return False
+    if shape["code"] or (shape["reference"] and not shape["status"]):
+        return len(shape["other"]) + len(shape["record"]) <= 1
+    return "reads" in traits and shape.has_only("message") and isinstance(shape["message"][0], str)
 
 
 def _state(word: str, vocabulary: Vocabulary) -> str:
@@ -181,12 +185,12 @@ def _is_record(shape: Shape, states: set[str], traits: frozenset[str], vocabular
         said = [each[:500] for each in shape["message"] + shape["error"] if isinstance(each, str)]
         if not extras and any(value in sentence for value in shape.echoes for sentence in said):
             return False
-        return identity + extras >= 3 or ("polls" in traits and identity + extras >= 1 and states == {"error"})
+        return identity > 0 or extras > (0 if "polls" in traits else 2)
     if states & vocabulary.failed_states:
-        return "polls" in traits or identity + extras >= 1
+        return "polls" in traits or identity + extras + len(shape.echoes if "reads" in traits else ()) > 0
     if any(not state.isdecimal() for state in states) and identity:
         return not any(map(is_bad_status, shape["status"] + shape["code"]))
-    return identity + extras >= (2 if "quotes" in traits else 4) or (identity >= 1 and identity + extras >= 3)
+    return 2 * identity + extras >= (2 if "quotes" in traits else 3)
 
 
 def _was_asked_for(states: set[str], call: Call) -> bool:

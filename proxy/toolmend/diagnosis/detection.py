@@ -17,6 +17,7 @@ _MOST_LAYERS = 6
 _HEAD = 600
 _PAGE_HEAD = 3000
 _LONGEST_NOTE = 1000
+_LINES = 4
 
 
 class Detection(NamedTuple):
@@ -24,11 +25,11 @@ class Detection(NamedTuple):
     why: str
     text: str = ""
     """The result without its envelopes and wrappers."""
-    body: Json = None
+    is_json: bool = False
 
 
 _PLAIN_SUCCESS = Detection("success", "nothing marks it as a failure")
-_QUOTED = Detection("success", "it is text that the tool read or wrote, not the tool's own error")
+_QUOTED = Detection("success", "it may be text that the tool read or reports, and not its own error")
 DENIED = Detection("ignored", "a person refused or interrupted the call")
 
 
@@ -67,24 +68,24 @@ def detect(result: Result, traits: frozenset[str], vocabulary: Vocabulary) -> De
                 return _command_output(text, marked, vocabulary)
             is_command, marked = False, marked or "the command was not run to its end"
 
-        if kind or text[:1] not in ("{", "[", '"'):
+        if kind == "opening" or text[:1] not in ("{", "[", '"'):
             break
         if not marked and not _may_be_trouble(text, vocabulary):
             return _PLAIN_SUCCESS
         body, end = literals.parse(text)
         if body is None or text[end : end + _HEAD].strip():
             break
-        if not marked and prose.is_document(call, text, traits, vocabulary, is_json=True):
+        if not marked and prose.is_json_file(call, text, traits):
             return _QUOTED
-        if not (inner := bodies.contents(body, call, vocabulary)):
+        if not (inner := bodies.contents(body, call, traits, vocabulary)):
             return _structured(text, body, call, marked, traits, vocabulary)
         text, marked = inner[0], marked or ("its envelope says that it is an error" if inner[1] else "")
 
-    if marked or kind:
-        return _text(text, call, marked, traits, vocabulary)
-    if prose.is_complaint(call, text, traits, vocabulary):
-        return Detection("suspect", "it is only a short message, which complains", text)
-    return _PLAIN_SUCCESS
+    if result.flagged and text is result.text and not (kind or traits) and text.count("\n", 0, _HEAD) > _LINES:
+        return Detection("command", "it is a report of many lines, from a tool that may run a command", text)
+    if marked:
+        return _failure(Detection("failure", marked, text), call, vocabulary)
+    return _unmarked(text, kind, call, traits, vocabulary) if kind else _PLAIN_SUCCESS
 
 
 def _dropping(text: str, count: int) -> str:
@@ -93,16 +94,9 @@ def _dropping(text: str, count: int) -> str:
 
 
 def _may_be_trouble(text: str, vocabulary: Vocabulary) -> bool:
-    sample = encode(ends(text, _LONGEST_NOTE, 200))
-    hits = vocabulary.trouble.hits(sample)
-    if hits and min(hits) < vocabulary.first_remark:
-        return True
-    if len(text) > _LONGEST_NOTE or not (hits or text[0] == '"'):
-        return False
-    if "\\" in text:  # escapes hide where words begin
-        return True
-    said = words(text)
-    return bool(vocabulary.complaints.hits(said) or vocabulary.refusals.hits(said))
+    is_short = len(text) <= _LONGEST_NOTE
+    hits = vocabulary.trouble.hits(encode(ends(text, _LONGEST_NOTE, 200)))
+    return (is_short and text[0] == '"') or (bool(hits) and (is_short or min(hits) < vocabulary.first_remark))
 
 
 def _structured(
@@ -110,26 +104,37 @@ def _structured(
 ) -> Detection:
     finding = bodies.judge(body, call, traits, vocabulary)
     if finding == "command":
-        return Detection("command", "it gives a non-zero exit code", text)
+        return Detection("command", "it is the output of a command that failed", text)
     if marked:
-        return Detection("failure", marked, text, body)
-    if finding == "failure" and (len(text) <= literals.LONGEST_JSON or 'error"' in text[:32]):
-        return Detection("failure", "its JSON has the shape of an error", text, body)
-    if finding == "suspect" and not traits >= {"quotes", "reads"}:
-        return Detection("suspect", "its JSON is only a message, which complains", text, body)
-    return Detection("success", "its JSON holds data, and no error of the call's own")
+        found = Detection("failure", marked, text, is_json=True)
+    elif finding == "failure" and (len(text) <= literals.LONGEST_JSON or 'error"' in text[:32]):
+        found = Detection("failure", "its JSON has the shape of an error", text, is_json=True)
+    elif finding == "suspect" and "quotes" not in traits and not vocabulary.reassurances.hits(words(text[:_HEAD])):
+        found = Detection("suspect", "its JSON is only a message, which a rule knows", text, is_json=True)
+    else:
+        return Detection("success", "its JSON holds data, and no error of the call's own")
+    return _failure(found, call, vocabulary)
 
 
-def _text(text: str, call: Call, marked: str, traits: frozenset[str], vocabulary: Vocabulary) -> Detection:
-    if not marked and prose.is_quotation(call, text, traits, vocabulary):
-        return _QUOTED
-    outcome = _exit_code(text, vocabulary)
+def _unmarked(text: str, kind: str, call: Call, traits: frozenset[str], vocabulary: Vocabulary) -> Detection:
+    if kind == "opening":
+        if prose.is_own_error(call, text, traits, vocabulary):
+            return _failure(Detection("failure", "it starts as errors do", text), call, vocabulary)
+    elif (kind == "complaint" or "writes" in traits) and prose.is_own_sentence(call, text, traits, vocabulary):
+        return _failure(Detection("suspect", "it is one line in a form that errors take, and a rule knows it", text), call, vocabulary)
+    return _QUOTED
+
+
+def _failure(found: Detection, call: Call, vocabulary: Vocabulary) -> Detection:
+    """`found`, unless it is the output of a command, from a tool whose name did not show that it runs one."""
+    text = found.text
+    outcome = None if found.is_json else _exit_code(text, vocabulary)
     if outcome and outcome.finding == "command":
         return outcome
-    is_output = vocabulary.failed_commands.hits(encode(ends(text, _HEAD, _HEAD)))
+    is_output = not found.is_json and vocabulary.failed_commands.hits(encode(ends(text, _HEAD, _HEAD)))
     if is_output or (prose.runs_a_command(call, vocabulary) and not _did_not_run(text, vocabulary)):
         return Detection("command", "it is the output of a command that failed", text)
-    return Detection("failure", marked or "it starts as errors do", text)
+    return found
 
 
 def _exit_code(text: str, vocabulary: Vocabulary) -> Detection | None:

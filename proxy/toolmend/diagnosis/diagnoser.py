@@ -5,20 +5,17 @@ from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 
 from toolmend.conversation import Call, Result, Stance, Tools
-from toolmend.diagnosis import literals
 from toolmend.diagnosis.advice import Adviser
-from toolmend.diagnosis.detection import DENIED, Detection, detect, is_denial
-from toolmend.diagnosis.extraction import blamed_argument, extract, fingerprint, searchable
-from toolmend.diagnosis.prose import complains
-from toolmend.diagnosis.sanitise import REDACTED, Sanitiser
+from toolmend.diagnosis.detection import DENIED, Detection, detect
+from toolmend.diagnosis.extraction import Reader, fingerprint, searchable
+from toolmend.diagnosis.sanitise import Sanitiser
 from toolmend.diagnosis.schema import Violation, check_call
 from toolmend.diagnosis.unwrapping import clip
 from toolmend.diagnosis.verdict import COMMAND_FAILED, IGNORED, SUCCESS, UNMATCHED, Diagnosis, Traits
 from toolmend.directive import recognise
-from toolmend.rules.facts import Case, Facts, leaves, lookup
+from toolmend.rules.facts import Case, Facts, lookup
 from toolmend.rules.rulebook import Hit, Rulebook, Scope
 
-_TERSE_WORDS = 5
 _COMMAND_SAMPLE = 2000
 
 
@@ -40,6 +37,7 @@ class Diagnoser:
     def __init__(self, rulebook: Rulebook, sanitiser: Sanitiser) -> None:
         self.rulebook = rulebook
         self.sanitiser = sanitiser
+        self._reader = Reader(rulebook.vocabulary)
 
     def traits(self, tool: str) -> Traits:
         return _traits(self.rulebook.profile(tool).traits)
@@ -98,7 +96,7 @@ class Diagnoser:
             directive.code,
             retryable=directive.data.get("retryable") is True,
             fingerprint=fingerprint(said, self.rulebook.vocabulary),
-            detail=self.sanitiser.text(said),
+            detail=self.sanitiser.knowing(result.call.arguments).text(said),
         )
         return Explanation(diagnosis, "the tool wrote a directive itself")
 
@@ -110,7 +108,7 @@ class Diagnoser:
             if explanation.hit:
                 return explanation
         mark = fingerprint(result.text, self.rulebook.vocabulary)
-        detail = self._detail(clip(detection.text, _COMMAND_SAMPLE), result.call)
+        detail = self.sanitiser.knowing(result.call.arguments).text(clip(detection.text, _COMMAND_SAMPLE))
         return Explanation(Diagnosis("command", COMMAND_FAILED, fingerprint=mark, detail=detail), detection.why)
 
     def _apply(
@@ -122,19 +120,16 @@ class Diagnoser:
         attempt: Callable[[str], int],
         stance: Stance,
     ) -> Explanation:
-        call, vocabulary = result.call, self.rulebook.vocabulary
-        facts = extract(result.text, detection.text, detection.body, call, vocabulary)
-        if any(is_denial(sentence, vocabulary) for sentence in facts.sentences[:2]):
+        call = result.call
+        facts = self._reader.facts(result.text, detection.text, detection.is_json, call)
+        if facts.is_denial:
             return Explanation(IGNORED, DENIED.why, facts)
-        is_remark = scope == "suspect" and detection.body is not None
-        if is_remark and not complains(facts.words, self.rulebook.profile(call.tool).traits, vocabulary):
-            return Explanation(SUCCESS, "its message does not complain", facts)
 
-        mark = fingerprint(facts.reason, vocabulary)
+        mark = facts.fingerprint
         check = _SchemaCheck(call, facts, tools)
         case = Case(call, facts, tools, lambda: attempt(mark), check.kind)
         hit = self.rulebook.match(case, scope)
-        if hit and scope == "suspect" and not self._is_convincing(hit, case):
+        if hit and scope == "suspect" and hit.is_guess and not (facts.error_code or facts.status):
             hit = None
         if hit is None and scope != "failure":
             return Explanation(SUCCESS, "nothing marks it as a failure, and no rule matches it", facts)
@@ -142,7 +137,8 @@ class Diagnoser:
             return Explanation(IGNORED, f"the rule {hit.entry.rule.code} says to ignore it", facts, hit)
 
         stated = facts.stated.get("retryable")
-        detail = self._detail(facts.reason, call)
+        sanitiser = self.sanitiser.knowing(call.arguments)
+        detail = sanitiser.text(facts.reason)
         left = Diagnosis("failure", UNMATCHED, retryable=stated is True, fingerprint=mark, detail=detail)
         if hit is None:
             return Explanation(left, detection.why, facts)
@@ -155,30 +151,13 @@ class Diagnoser:
                 replace(left, code=rule.code, retryable=retryable, rule=hit.entry.place), detection.why, facts, hit
             )
 
-        adviser = Adviser(hit, case, self.sanitiser, vocabulary)
+        adviser = Adviser(hit, case, sanitiser, self.rulebook.vocabulary)
         directive = adviser.directive(detail, check.violation() if hit.match.violation else None, stance)
         retryable = directive.data.get("retryable") is True
         diagnosis = Diagnosis(
             "failure", rule.code, directive, rule.flag, retryable, mark, detail, adviser.fallbacks(), hit.entry.place
         )
         return Explanation(diagnosis, detection.why, facts, hit)
-
-    def _detail(self, reason: str, call: Call) -> str:
-        """An error may repeat a secret argument with nothing beside it to show what it is."""
-        for name, value in leaves(call.arguments, limit=24):
-            is_repeated = isinstance(value, str) and len(value) > 3 and value in reason
-            if is_repeated and self.sanitiser.value("word", name) == REDACTED:
-                reason = reason.replace(value, REDACTED)
-        return self.sanitiser.text(reason)
-
-    def _is_convincing(self, hit: Hit, case: Case) -> bool:
-        """A loose word such as "required" makes an unmarked sentence a failure only with more evidence."""
-        while hit.replaces:
-            hit = hit.replaces
-        facts = case.facts
-        if not hit.match.guess or facts.error_code or facts.status or facts.words.count(b" ") < _TERSE_WORDS:
-            return True
-        return bool(blamed_argument(facts, case.call, self.rulebook.vocabulary))
 
 
 class _SchemaCheck:
@@ -204,9 +183,7 @@ class _SchemaCheck:
 
 
 def _as_it_is(result: Result, why: str) -> Detection:
-    text = result.text
-    body = literals.parse(text)[0] if text[:1] in ("{", "[") else None
-    return Detection("failure", why, text, body)
+    return Detection("failure", why, result.text, is_json=result.text.startswith(("{", "[")))
 
 
 @lru_cache(256)

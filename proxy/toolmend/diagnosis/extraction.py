@@ -1,7 +1,11 @@
 """From a failed result to the facts that rules match."""
 
-from toolmend.conversation import Call, Json
-from toolmend.diagnosis.detection import ends
+from dataclasses import replace
+from functools import lru_cache
+
+from toolmend.conversation import Call
+from toolmend.diagnosis import literals
+from toolmend.diagnosis.detection import ends, is_denial
 from toolmend.diagnosis.unwrapping import Unwrapped
 from toolmend.diagnosis.waits import stated_wait
 from toolmend.rules.facts import Facts, leaves
@@ -10,6 +14,8 @@ from toolmend.rules.vocabulary import Vocabulary
 from toolmend.rules.words import words
 
 _LONGEST_SAID = 1200
+_REMEMBERED = 128
+_LONGEST_REMEMBERED = 2000
 
 
 def searchable(text: str) -> bytes:
@@ -17,31 +23,50 @@ def searchable(text: str) -> bytes:
     return encode(ends(text, 65_536, 16_384))
 
 
-def extract(original: str, text: str, body: Json, call: Call, vocabulary: Vocabulary) -> Facts:
-    """`text` is `original` without its wrappers, and `body` is its JSON, if it is JSON."""
-    parts = Unwrapped(vocabulary)
-    if body is None:
-        parts.add_text(text)
-    else:
-        parts.add_body(body)
-    reason = parts.reason()
-    sentences = "; ".join(parts.sentences)[:_LONGEST_SAID]
-    said = encode(sentences)
-    codes = " ".join(code.rpartition("/")[2] for code in parts.codes)
-    status = (vocabulary.statuses.first(said) or {}).get("status", "")[:3]
-    return Facts(
-        reason=reason,
-        sentences=parts.sentences,
-        words=words(f"{codes} {_own_words(sentences, call)}" if codes or sentences else reason[:_LONGEST_SAID]),
-        text=searchable(original) if reason in original[:8192] else searchable(original) + b"\n" + encode(reason),
-        status=parts.status or (int(status) if len(status) == 3 and status.isdecimal() else None),
-        error_code=next((code for code in parts.codes if code != str(parts.status)), ""),
-        exception=(vocabulary.exceptions.first(encode(codes) + b" " + said[:300]) or {}).get("name", ""),
-        argument=parts.argument,
-        wait=stated_wait(encode(ends(text, 4000, 1000)), vocabulary),
-        body=parts.body,
-        stated=parts.stated,
-    )
+class Reader:
+    """Loops and outages repeat their errors, so the facts of the latest short ones are remembered."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._remembered = lru_cache(_REMEMBERED)(self._read)
+
+    def facts(self, original: str, text: str, is_json: bool, call: Call) -> Facts:
+        """`text` is `original` without its wrappers."""
+        facts = (self._remembered if len(original) <= _LONGEST_REMEMBERED else self._read)(original, text, is_json)
+        own = _without_echoes(facts.said, call)
+        return facts if own == facts.said else replace(facts, words=_plain_words(own))
+
+    def _read(self, original: str, text: str, is_json: bool) -> Facts:
+        vocabulary = self._vocabulary
+        parts = Unwrapped(vocabulary)
+        if is_json and (body := literals.parse(text)[0]) is not None:
+            parts.add_body(body)
+        else:
+            parts.add_text(text)
+        reason = parts.reason()
+        sentences = "; ".join(parts.sentences)[:_LONGEST_SAID]
+        codes = " ".join(code.rpartition("/")[2] for code in parts.codes)
+        said = f"{codes} {sentences}".strip() or reason[:_LONGEST_SAID]
+        return Facts(
+            reason=reason,
+            said=said,
+            words=_plain_words(said),
+            text=searchable(original) if reason in original[:8192] else searchable(original) + b"\n" + encode(reason),
+            fingerprint=fingerprint(reason, vocabulary),
+            is_denial=any(is_denial(each, vocabulary) for each in parts.sentences[:2] if each != text),
+            status=parts.status or _stated_status(sentences, vocabulary),
+            error_code=next((code for code in parts.codes if code != str(parts.status)), ""),
+            exception=(vocabulary.exceptions.first(encode(said[:400])) or {}).get("name", ""),
+            argument=parts.argument,
+            wait=stated_wait(encode(ends(text, 4000, 1000)), vocabulary),
+            body=parts.body,
+            stated=parts.stated,
+        )
+
+
+def _stated_status(text: str, vocabulary: Vocabulary) -> int | None:
+    status = (vocabulary.statuses.first(encode(text)) or {}).get("status", "")[:3]
+    return int(status) if len(status) == 3 and status.isdecimal() else None
 
 
 def fingerprint(text: str, vocabulary: Vocabulary) -> str:
@@ -66,7 +91,7 @@ def _last_name(path: str) -> str:
     return next((step for step in reversed(path.split(".")) if not step.isdecimal()), path)
 
 
-def _own_words(text: str, call: Call) -> str:
+def _without_echoes(text: str, call: Call) -> str:
     """Blanks what an error only repeats, so that a file called `timeout.md` is no timeout."""
     sent = None
     for quote in "'\"`":
@@ -75,9 +100,13 @@ def _own_words(text: str, call: Call) -> str:
             sent = sent or " ".join(f"{path} {str(value)[:2000]}" for path, value in leaves(call.arguments, limit=16))
             pieces[1:-1] = ["x" if len(piece) > 2 and piece in sent else piece for piece in pieces[1:-1]]
             text = quote.join(pieces)
+    return text
+
+
+def _plain_words(text: str) -> bytes:
     if "/" in text or "@" in text:
         text = " ".join("x" if _is_address(token) else token for token in text.split(" "))
-    return text
+    return words(text)
 
 
 def _is_address(token: str) -> bool:

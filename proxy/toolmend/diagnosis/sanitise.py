@@ -1,12 +1,15 @@
 """Makes outside text safe to repeat: no secrets, nothing invisible, bounded in size."""
 
+import json
 import math
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from copy import copy as shallow_copy
+from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
+from urllib.parse import quote, quote_plus
 
 import re2
 from pydantic import AfterValidator, Field
@@ -22,6 +25,9 @@ _MORE = "…"
 _READ_AHEAD = 8192  # characters read past a limit, since redaction and folding shorten a text
 _HELD_BACK = 1024  # bytes at the end of a partly read text, where a secret may be too incomplete to recognise
 _DEEPEST = 64
+_MOST_ARGUMENTS = 200
+_SHORT_SECRET = 6
+_HIDDEN = "\0"  # stands for a secret, so that one cannot match inside the marker of another
 _GLANCE = 64  # how much of a name or a value it takes to judge it
 _MOST_CANDIDATES = 1000  # for one pattern in one text
 
@@ -76,6 +82,16 @@ class Sanitiser:
     def __init__(self, settings: SanitiseSettings = SanitiseSettings()) -> None:  # noqa: B008 (frozen)
         self._limits = settings
         self._secrets = _secrets(settings.patterns, settings.emails, settings.phones)
+        self._known: Sequence[str] = ()
+
+    def knowing(self, arguments: Json) -> "Sanitiser":
+        """One that also hides the values of this call's secret arguments, which an error may repeat unlabelled."""
+        forms = {form for value in self._secret_values(arguments) for form in _spellings(value)}
+        if not forms:
+            return self
+        knowing = shallow_copy(self)
+        knowing._known = sorted(forms, key=lambda form: (-len(form), form))
+        return knowing
 
     def text(self, text: str) -> str:
         """One line, no longer than the limit of a detail."""
@@ -130,6 +146,17 @@ class Sanitiser:
 
         return copy(value, False, 0)
 
+    def _secret_values(self, arguments: Json) -> Iterator[str]:
+        queue = [(arguments, False)]
+        for value, secret in queue:
+            room = _MOST_ARGUMENTS - len(queue)
+            if isinstance(value, dict):
+                queue += [(value[key], secret or self._hides(value, key)) for key in islice(value, room)]
+            elif isinstance(value, list):
+                queue += [(item, secret) for item in value[:room]]
+            elif secret and isinstance(value, str | int) and not isinstance(value, bool):
+                yield str(value)[:_READ_AHEAD]
+
     def _hides(self, members: dict[str, Json], key: str) -> bool:
         # Headers and variables often come as {"name": "DB_PASSWORD", "value": …}.
         name = members.get("name", members.get("key")) if key == "value" else key
@@ -150,12 +177,32 @@ class Sanitiser:
 
     def _line(self, text: str, limit: int) -> str:
         partial = len(text) > limit + _READ_AHEAD
-        line = self._secrets.redact(" ".join(_visible(text[: limit + _READ_AHEAD]).split()), partial)
+        line = _one_line(text[: limit + _READ_AHEAD])
+        for secret in self._known:
+            line = line.replace(secret, _HIDDEN) if len(secret) > _SHORT_SECRET else _hide_word(line, secret)
+        line = self._secrets.redact(line.replace(_HIDDEN, REDACTED), partial)
         if not partial and len(line) <= limit:
             return line
         end = limit - len(_MORE)
         split_marker = line.find(REDACTED, max(0, end - len(REDACTED) + 1), end + len(REDACTED) - 1)
         return line[: end if split_marker < 0 else split_marker].rstrip() + _MORE
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_visible(text).split())
+
+
+def _spellings(secret: str) -> set[str]:
+    """As sent, as in JSON, a repr or a URL, and without a scheme such as Bearer."""
+    secret = encodable(secret)
+    escaped = json.dumps(secret)[1:-1], repr(secret)[1:-1], quote(secret, safe=""), quote_plus(secret)
+    bare = secret.removeprefix("Bearer ").removeprefix("Basic ")
+    return {form for form in map(_one_line, (secret, bare, *escaped)) if len(form) > 2}
+
+
+def _hide_word(line: str, secret: str) -> str:
+    """A PIN of 1234 leaves order 912345 readable."""
+    return re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", _HIDDEN, line) if secret in line else line
 
 
 def _visible(text: str) -> str:
@@ -189,9 +236,13 @@ class _Secrets:
         for pattern in self._patterns:
             self._prefilter.Add(pattern.pattern)
         self._prefilter.Compile()
+        self._remembered = lru_cache(1024)(self._is_named)
 
     def is_named(self, name: str) -> bool:
-        ending = _WORD_START.sub("_", _visible(name[-_GLANCE:])).encode()
+        return self._remembered(name[-_GLANCE:])
+
+    def _is_named(self, name: str) -> bool:
+        ending = _WORD_START.sub("_", _visible(name)).encode()
         return bool(self._name.search(ending)) and not self._kept.search(ending)
 
     def redact(self, text: str, partial: bool = False) -> str:

@@ -21,6 +21,7 @@ _LONGEST_TEXT = 6000
 _LONGEST_PAGE = 131_072
 _TRACEBACK = "Traceback (most recent call last):"
 _TELLING = ("error", "error_code", "message")
+_DROPPED = ("noise", "reference")
 _ADVICE = ("retryable", "action", "constraint", "example")
 
 _PAGE = regex(
@@ -146,7 +147,7 @@ class Unwrapped:
         has_message = any(role in ("message", "caption") for _, _, role in items)
         self.argument = self.argument or label
         for key, value, role in items:
-            if role == "noise" or (key == "id" and "jsonrpc" in node) or (role == "field" and label and has_message):
+            if role in _DROPPED or (key == "id" and "jsonrpc" in node) or (role == "field" and label and has_message):
                 continue
             if role in _ADVICE and value is not None and (role != "retryable" or isinstance(value, bool)):
                 self.stated.setdefault(role, value)

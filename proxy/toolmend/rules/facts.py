@@ -1,6 +1,6 @@
 """What rules are matched against."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -13,12 +13,15 @@ class Facts:
 
     reason: str = ""
     """The error for a reader: no wrapper, markup or stack frames."""
-    sentences: Sequence[str] = ()
-    """The reason's parts."""
+    said: str = ""
+    """The reason's codes and sentences, without the headers, ids and limits beside them."""
     words: bytes = b""
-    """The reason's sentences and codes as plain words, without URLs, paths or quoted arguments."""
+    """Those as plain words, without URLs, paths or quoted arguments."""
     text: bytes = b""
     """The result as it came, and its reason."""
+    fingerprint: str = ""
+    is_denial: bool = False
+    """Whether the reason is that a person refused the call."""
     status: int | None = None
     error_code: str = ""
     exception: str = ""

@@ -55,9 +55,7 @@ def load_rules(paths: Sequence[Path] = ()) -> Rulebook:
     files = [*(source.content for source in sources), *builtin_files]
     declarations = [declaration for file in files for declaration in file.tools]
     try:
-        vocabulary = Vocabulary(
-            merge(Signals, (file.signals for file in files)), [entry.rule for entry in builtin_entries]
-        )
+        vocabulary = Vocabulary(merge(Signals, (file.signals for file in files)))
         return Rulebook([*own, *builtin.values()], declarations, vocabulary)
     except PatternError:
         message = "the patterns are too large to compile together; shorten counted repetitions such as {500}"

@@ -6,6 +6,7 @@ pass, the bits that it allows. Only the bits that all facts allow have their oth
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from toolmend.conversation import Json
 from toolmend.rules import patterns
@@ -15,6 +16,8 @@ from toolmend.rules.patterns import PatternSet, encode, from_glob
 from toolmend.rules.words import whole_words
 
 _LONGEST_VALUE = 8192
+_REMEMBERED = 128
+_LONGEST_REMEMBERED = 500
 
 
 def bits(mask: int) -> Iterator[int]:
@@ -25,7 +28,7 @@ def bits(mask: int) -> Iterator[int]:
 
 
 class Index:
-    """One condition of all alternatives."""
+    """One condition of all alternatives. Statuses, codes and reasons recur, so the latest answers are remembered."""
 
     def __init__(
         self, wanted: Iterable[Sequence[str]], to_pattern: Callable[[str], str] = str, shards: int = 1
@@ -38,8 +41,12 @@ class Index:
                 masks[choice] |= 1 << bit
         self._masks = list(masks.values())
         self._set = PatternSet([to_pattern(choice) for choice in masks], shards=shards)
+        self._remembered = lru_cache(_REMEMBERED)(self._allows)
 
     def allows(self, value: bytes) -> int:
+        return self._remembered(value) if len(value) <= _LONGEST_REMEMBERED else self._allows(value)
+
+    def _allows(self, value: bytes) -> int:
         mask = self._free
         for hit in self._set.hits(value) if self._masks else ():
             mask |= self._masks[hit]

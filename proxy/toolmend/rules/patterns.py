@@ -4,18 +4,23 @@ Everything here works on UTF-8 bytes: given a str, the RE2 binding converts offs
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
 
 import re2
 
 Regex: TypeAlias = Any
 Found: TypeAlias = Any
+Built = TypeVar("Built")
 
 PatternError = re2.error
 
-_SET_MEMORY = 4 << 20
-_MEMORY_PER_PATTERN = 32 << 10
+# RE2 caches the states that it meets, up to 8 MB for each pattern unless told otherwise, and then starts afresh.
+_MEMORY = 128 << 10
+_MEMORY_PER_CHARACTER = 256
+_MOST_MEMORY = 8 << 20
 _GROUP_NAME = re.compile(r"(?<!\\)\(\?P?<(\w+)>")
 _GLOB_TOKEN = re.compile(r"\[!?[^\]\[\\]+\]|.", re.DOTALL)
 
@@ -24,16 +29,29 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def _options() -> Any:
+def within_memory(build: Callable[[int], Built], characters: int) -> Built:
+    """Builds with a budget that suits the patterns' length, or a larger one where they repeat, as in `.{500}`."""
+    memory = _MEMORY + characters * _MEMORY_PER_CHARACTER
+    while memory < _MOST_MEMORY:
+        with suppress(re2.error):
+            return build(memory)
+        memory *= 4
+    return build(memory)
+
+
+def _options(memory: int = _MEMORY) -> Any:
     options = re2.Options()
+    options.max_mem = memory
     options.case_sensitive = False
     options.log_errors = False
+    options.never_capture = True  # named groups still capture; finding the others would only cost time
     return options
 
 
 def regex(pattern: str) -> Regex:
     """Groups are numbered apart, since of several with one name RE2 reports only the first."""
-    return re2.compile(encode(_GROUP_NAME.sub(lambda name: f"(?P<{name[1]}_{name.start()}>", pattern)), _options())
+    numbered = encode(_GROUP_NAME.sub(lambda name: f"(?P<{name[1]}_{name.start()}>", pattern))
+    return within_memory(lambda memory: re2.compile(numbered, _options(memory)), len(pattern))
 
 
 def either(patterns: Iterable[str]) -> str:
@@ -106,15 +124,15 @@ class PatternSet:
         self._patterns = patterns
         self._anchor = "^" if anchored else ""
         self._compiled: dict[int, Regex] = {}
-        self._sets = []
-        for shard in range(min(shards, len(patterns))):
-            members = patterns[shard::shards]
-            options = _options()
-            options.max_mem = _SET_MEMORY + len(members) * _MEMORY_PER_PATTERN
-            self._sets.append((re2.Set.MatchSet if anchored else re2.Set.SearchSet)(options))
-            for pattern in members:
-                self._sets[-1].Add(encode(pattern))
-            self._sets[-1].Compile()
+        groups = (patterns[shard::shards] for shard in range(min(shards, len(patterns))))
+        self._sets = [within_memory(partial(self._compile, group), sum(map(len, group))) for group in groups]
+
+    def _compile(self, patterns: Sequence[str], memory: int) -> Any:
+        compiled = (re2.Set.MatchSet if self._anchor else re2.Set.SearchSet)(_options(memory))
+        for pattern in patterns:
+            compiled.Add(encode(pattern))
+        compiled.Compile()
+        return compiled
 
     def hits(self, data: bytes) -> Sequence[int]:
         """The indexes of the patterns that match, in no order."""

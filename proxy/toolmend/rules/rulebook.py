@@ -42,6 +42,10 @@ class Hit:
     replaces: "Hit | None" = None
     """What `match.cause` found."""
 
+    @property
+    def is_guess(self) -> bool:
+        return self.replaces.is_guess if self.replaces else self.match.guess
+
 
 @dataclass(frozen=True, slots=True)
 class Profile:

@@ -5,7 +5,7 @@ from typing import TypeVar, cast
 
 from pydantic import ConfigDict
 
-from toolmend.rules.fields import Glob, Pattern
+from toolmend.rules.fields import Pattern
 from toolmend.yamlfile import Strict
 
 Patterns = tuple[Pattern, ...]
@@ -43,6 +43,8 @@ class Keys(Strict):
     """Marks a stored record. So does a key such as `job_id`, `startedAt` or `eventName`."""
     context: Names = ()
     """Is usual beside an error, and worth keeping."""
+    reference: Names = ()
+    """Is found only beside an error, and dropped."""
     noise: Names = ()
     """Is usual beside an error, and dropped."""
     retryable: Names = ()
@@ -63,15 +65,11 @@ class Signals(Strict):
     wrappers: Patterns = ()
     """What a client puts before a failure. It is removed."""
     openings: Patterns = ()
-    """How a failure starts."""
+    """How a failure starts, in a syntax that only errors have."""
     complaints: Patterns = ()
-    """Words that make a short, unmarked result a failure, provided that a rule matches it."""
+    """How a library's or a server's one-line message starts. It is a failure provided that a rule matches it."""
     refusals: Patterns = ()
-    """Words that do the same, except from a tool that reads or polls, where they are an answer."""
-    complaint_codes: tuple[Glob, ...] = ()
-    """Rules whose `words`, guesses apart, are complaints too."""
-    refusal_codes: tuple[Glob, ...] = ()
-    """Rules whose `words`, guesses apart, are refusals too."""
+    """The same, but only from a tool that writes. From any other, such a line may be the answer."""
     reassurances: Patterns = ()
     """Words that outweigh a complaint or a refusal."""
     outcomes: Patterns = ()
@@ -80,8 +78,6 @@ class Signals(Strict):
     """How the further lines of an error start. Text that goes on in other ways is about an error."""
     command_arguments: Names = ()
     """Arguments that hold a command line or source code."""
-    documents: Patterns = ()
-    """An argument that names a file whose content may read like an error."""
     exit_codes: Patterns = ()
     """Where a command's output gives its exit code, captured as `code`."""
     failed_commands: Patterns = ()

@@ -29,7 +29,7 @@ def skeleton(tool: str, detail: str) -> str:
         "do_not": ["Report this step as done."],
         "examples": [{"tool": tool[:256], "result": detail}],
     }
-    return yaml.safe_dump({"rules": [rule]}, sort_keys=False, width=120)
+    return yaml.safe_dump({"rules": [rule]}, sort_keys=False, allow_unicode=True, width=120)
 
 
 def _phrase(detail: str) -> list[str]:

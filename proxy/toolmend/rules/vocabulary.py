@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import re2
 
-from toolmend.rules.model import Rule
-from toolmend.rules.patterns import PatternSet, either, from_glob, regex
+from toolmend.rules.patterns import PatternSet, either, regex
 from toolmend.rules.signals import Signals
 from toolmend.rules.words import plain_key, whole_words
 
@@ -14,23 +13,21 @@ _SPACE = r"(?:\s|\\+n)*"
 
 
 class Vocabulary:
-    def __init__(self, signals: Signals, rules: Sequence[Rule]) -> None:
+    def __init__(self, signals: Signals) -> None:
         starts = {
             "denial": signals.denials,
             "envelope": signals.envelopes,
             "wrapper": signals.wrappers,
             "opening": signals.openings,
+            "complaint": signals.complaints,
+            "refusal": signals.refusals,
         }
         self.starts = PatternSet([pattern for patterns in starts.values() for pattern in patterns], anchored=True)
         self.start_kinds = [kind for kind, patterns in starts.items() for _ in patterns]
-        complaints = signals.complaints + _words_of(rules, signals.complaint_codes)
-        self.complaints = _phrases(complaints, shards=4)
-        self.refusals = _phrases(signals.refusals + _words_of(rules, signals.refusal_codes))
         self.reassurances = _phrases(signals.reassurances + signals.outcomes)
         self.outcomes = _phrases(signals.outcomes)
         self.continuations = PatternSet(signals.continuations, anchored=True)
         self.command_arguments = frozenset(map(plain_key, signals.command_arguments))
-        self.documents = PatternSet(signals.documents)
         self.exit_codes = PatternSet(signals.exit_codes)
         self.failed_commands = PatternSet(signals.failed_commands)
         self.not_run = PatternSet(signals.not_run, anchored=True)
@@ -59,21 +56,15 @@ class Vocabulary:
             rf"^\[\s*\{{\s*{_QUOTE}{_names(key for shape in signals.issue_shapes for key in shape)}{_QUOTE}"
             + rf"[^}}]*{_pair(keys.message)}",
         ]
-        remarks = [_pair(keys.message + keys.caption), _pair(keys.carrier, _QUOTE), r"""^\{\s*"\w+":\s*\["\w+ """]
+        remarks = [_pair(keys.message), _pair(keys.carrier, _QUOTE)]
         self.trouble = PatternSet(alarms + remarks)
         """Finds, without parsing, whether a JSON text could be a failure."""
         self.first_remark = len(alarms)
         """From this index on, `trouble` has found only that the text holds a sentence."""
 
 
-def _phrases(patterns: Sequence[str], shards: int = 1) -> PatternSet:
-    return PatternSet([whole_words(either(patterns[shard::shards])) for shard in range(shards)], shards=shards)
-
-
-def _words_of(rules: Sequence[Rule], codes: Sequence[str]) -> tuple[str, ...]:
-    wanted = PatternSet([from_glob(code) for code in codes])
-    matches = (match for rule in rules if wanted.hits(rule.code.encode()) for match in rule.match)
-    return tuple(pattern for match in matches if not (match.guess or match.tool) for pattern in match.words)
+def _phrases(patterns: Sequence[str]) -> PatternSet:
+    return PatternSet([whole_words(either(patterns))])
 
 
 def _names(names: Iterable[str]) -> str:
