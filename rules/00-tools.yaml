@@ -1,9 +1,10 @@
 # What a tool is like, going by its name. Names are compared as sent, without a server's prefix, and in snake_case.
 # For each trait, the first entry that names the tool and sets the trait wins.
 tools:
+  - {name: "{*sql*,db_*,database_*,oracle_*,postgres_*,redis_*}", command: false}
   - name:
       - "{bash,sh,zsh,shell,local_shell,powershell,pwsh,cmd,terminal,console,ssh,exec,execute,run,eval,repl,command}"
-      - "{python,python3,ipython,node,javascript,make,git,npm,cargo,pytest,tsc,eslint,mypy,build,compile,lint,test}"
+      - "{python,python3,ipython,node,javascript,make,git,npm,pip,cargo,gradle,mvn,kubectl,docker,pytest,tsc,eslint,mypy,build,compile,lint,test}"
       - "{,*_}{run,exec,execute,eval,start,launch}_{,*_}{command,commands,cmd,shell,bash,terminal,process,program}"
       - "{,*_}{run,exec,execute,eval}_{,*_}{code,script,python,js,javascript,cell,snippet,notebook}"
       - "{,*_}{run,execute}_{,*_}{test,tests,spec,specs,suite,pytest,build,lint,linter,typecheck}"
@@ -27,12 +28,14 @@ tools:
       - "{read,view,cat,open,head,tail,grep,grep_*,rg,echo,think,recall,task,agent,subagent,delegate*,*_agent}"
       - "{,*_}{read,view,cat,open,get,show,load,fetch}_{,*_}{file,files,file_contents,file_content,blob,source,notebook}"
       - "{,*_}{str_replace_editor,str_replace_based_edit_tool,text_editor}"
-      - "{,*_}{log,logs,history,transcript,diagnostics,problems,clipboard,errors,stacktrace,traceback}"
-      - "{,*_}{translate,transcribe,ocr,paraphrase,rewrite,proofread,classify,validate,explain}{,_*}"
-      - "{,*_}{knowledge,kb,memory,memories,log}{,_*}"
+      - "{,*_}{log,logs,transcript,diagnostics,problems,clipboard,errors,stacktrace,traceback}"
+      - "{,*_}{translate,decode,decrypt,transcribe,ocr,paraphrase,rewrite,proofread,classify,validate,explain}{,_*}"
+      - "{,*_}{knowledge,kb,memory,memories}{,_*}"
+      - "{,*_}{log_{line,lines,entry,entries,tail},{chat,channel,conversation,message,command,shell}_history}"
       - "{is,has,can,simulate,verify}_*"
       - "{*_exists,lint_*,ask_user*,ask_human,generate_text,extract_text,*_docs,git_show,git_diff}"
       - "{get,read,fetch}_{,*_}{message,email,note,review,comment,post,text,error,exception,alert}"
+      - "*_{title,subject,banner,notification,variable,error_code,http_status,crash_report}"
       - "{*_get_text,*_console_messages,check_{url,link,links,site,spelling,grammar}}"
     quotes: true
 
@@ -49,7 +52,7 @@ tools:
       - "{,*_}{delete,remove,drop,cancel,move,rename,save,upload,import,merge,push,deploy,mutate,mutation,mark}{,_*}"
       - "{,*_}{send,post,publish,submit,reply,forward,invite,notify,trigger,approve,assign,enqueue,register}{,_*}"
       - "{,*_}{pay,charge,refund,transfer,withdraw,purchase,buy,sell,checkout,book,reserve,subscribe,renew}{,_*}"
-      - "{make,place,order,issue,confirm,schedule,process,capture,deposit,exchange,return,close,commit,apply}{,_*}"
+      - "{make,place,request,take,authorize,order,issue,confirm,schedule,process,capture,deposit,exchange,return,close,commit,apply}{,_*}"
       - "{start,stop,restart,launch,provision,initiate,complete,email,tweet,comment,share,grant,revoke,archive}{,_*}"
       - "execute_{,*_}{trade,order,payment,transaction}"
     writes: true

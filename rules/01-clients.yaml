@@ -3,11 +3,11 @@ signals:
   denials:
     - '(error: )?[\[<]?(the )?(user|operator|human|reviewer) (has |explicitly )?(rejected|denied|declined|refused|cancell?ed|aborted|interrupted|skipped|dismissed|did not (approve|allow)|chose (not )?to (skip|run|proceed))( (this|the|your|that|to|mcp|running))*( (tool|call|action|request|command|operation|permission|edit|change|patch|execution|plan|function|run|use|access|approval|prompt|question)|[.:,\]]|\s*$)'
     - "(error: )?(the )?user (doesn.{1,3}t|does not) want to"
-    - '[^\n{]*(rejected|denied|declined|cancell?ed|aborted|interrupted|skipped|stopped|not approved) by (the |a )?(user|operator|human|reviewer|hook)\b'
+    - '(error: )?\W?(\w+ ){0,5}(rejected|denied|declined|cancell?ed|aborted|interrupted|skipped|stopped|not approved) by (the |a )?(user|operator|human|reviewer|hook)\b'
     - '(error: )?\[?(the |this )?(tool|function) ?(call|use|execution|call execution|invocation)? (was |is |has been )?(not approved|denied|rejected|declined|cancell?ed|interrupted|aborted|skipped)( before|[.:,\]]|\s*$)'
     - '\[(operation cancell?ed|request interrupted|request cancell?ed)'
     - '(error: )?permission (for this (action|tool use)|to use [^\n]*) (was|has been) denied'
-    - '[^\n]* requested permissions to [^\n]* granted it yet'
+    - '\w+ requested permissions to '
     - 'tool call \S+ with id \S+ was cancell?ed'
     - '(aborted|interrupted|cancell?ed|KeyboardInterrupt(\(\))?)\.?\s*$'
 
@@ -28,7 +28,7 @@ signals:
   exit_codes:
     - '^(error: )?exit[ _]?code:? *(?P<code>-?\d+)'
     - '(?m)^process exited with code (?P<code>-?\d+)'
-    - '^(script completed\n(.*\n){0,3})?\{[^\n]{0,100}"(exit_?code|return_?code|exit_?status)": ?(?P<code>-?\d+)'
+    - '^(script completed\n(.*\n){0,3})?\{[^\n]*?"(exit_?code|return_?code|exit_?status)": ?(?P<code>-?\d+)'
     - '(?m)^\W{0,3}(the )?((command|process|script|program) )?(finished|exited|failed|completed|terminated) with (exit |return )?(code|status):? (?P<code>-?\d+)'
     - '(?m)^\W{0,3}(exit|return)[ _]?(code|status)\W{1,3}?(?P<code>-?\d+)'
     - '"(exit_?code|return_?code|exit_?status)": *(?P<code>-?\d+)\s*(\}+\s*$|,)'
@@ -37,7 +37,7 @@ signals:
   failed_commands:
     - '^(error: )?(command failed:|script failed\n|code execution failed)'
     - '(?m)^(=+ )?\d+ failed\b.* in [\d.]+s|^FAILED \(|^test result: FAILED|^--- FAIL: |^tests?: +\d+ failed|^\d+ (examples?|tests?|runs?),.* \d+ failures?|^ *\d+ failing$|^\W*build (failed|failure)( in \d.*)?$'
-    - '(?m)^\W?std(out|err)\W{0,2}$'
+    - '(?m)^\W?std(out|err)\W{0,2}$|[{,]\s*["'']std(out|err)["'']:'
     - '(?m)^\S+\.\w+(:\d+(:\d+)?|\(\d+,\d+\)):? (- )?(fatal )?error\b|^error\[E\d+\]|^make(\[\d+\])?: \*\*\*|^npm (ERR!|error) '
     - '"outcome": ?\{"type": ?"timeout"'
 
@@ -48,3 +48,13 @@ signals:
     - '(error: )?(failed to parse function arguments|params(/\w+)? must|InputValidationError|AI_(InvalidToolInput|NoSuchTool)Error|validation failed for|the \S+ tool was called with invalid|the arguments provided to the tool)'
     - '(error: )?(unknown tool|no such tool|unsupported call|tool \S+ (not found|is (disabled|not))|\S+ is not a valid tool|tool execution denied by policy)'
     - '(error: )?\d+ validation errors? for \w+(Arguments|Tool|Input|_args)\n'
+
+rules:
+  - code: TOOL_REFUSED_BY_PERSON
+    match:
+      words: (rejected|denied|declined|cancell?ed|aborted|interrupted|skipped|stopped|not approved) by (the |a )?(user|operator|human|reviewer|hook)
+    message: A person refused or interrupted the call.
+    then: ignore
+    examples:
+      - result: "Writing to 'a/b.txt' was denied by the user: permission is not given."
+      - {result: "Error: denied by the firewall", matches: false}

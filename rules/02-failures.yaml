@@ -3,10 +3,10 @@
 signals:
   openings:
     - '[^\w#]{0,4}((api|http|graphql|sql|soap|xml-?rpc|json-?rpc|client|server|network|connection|request|database|db|query|validation|auth\w*|internal|unexpected|unhandled|fatal|tool|runtime|execution|syntax|parse|parser|binder|catalog|curl|\w+ api|input validation) )?(error|exception|fault)( code| \d+| \(\w+( \d+)?\))?\]?\**(:|!| - )'
-    - '[^\w\s"{]{0,3} ?(error|fatal|err|panic)\]?([:!]|\.\s|\.?\s*$)'
+    - '[^\w\s"{]{0,3} ?(error|fatal|err|panic)\]?([:!]|\.\s|\.?\s*$)|(erreur|fehler|erro|errore|fout|ошибка|错误|エラー) ?[:：]'
     - '(error|exception) (\d+|(\w*[^l]|call|pull|install|cancell?|compil|poll)ing|from|in|while|during|when|occurred|response)\b[^\n]*(: |\d\. )'
     - 'an (\w+ )?(error|exception) (has )?(occurred|was (thrown|raised))([:.]| \(| (while|when|during) [^\n]*:|\s*$)'
-    - '[<(]?[\w.$]*(?-i:[A-Za-z]Error|Exception|Timeout|Fault)(\(|: | \d{3}\b| \[| of RPC|\s*$)'
+    - '(#?<|\()?([\w.$]|::)*(?-i:[A-Za-z]Error|Exception|Timeout|Fault)(\(|: | \d{3}\b| \[| of RPC|\s*$)'
     - '\(?(?-i:([a-z]\w*\.)+(errors?|exceptions?|exc)\.[A-Z]\w+)[:()]'
     - '(?-i:[A-Z]\w+(NotFound|Denied|Exceeded|Violation|Exists|Unavailable|Failed|Failure|Refused))(\(|: )'
     - '(?-i:[a-z_]\w*(\.\w+)*\.[A-Z]\w*[a-z][A-Z]\w+): '
@@ -23,24 +23,24 @@ signals:
     - '(?s).*\n ?(please )?fix (the|your) (errors?|mistakes)( and try again)?\.\s*$'
     - 'unknown tool|no such tool|unsupported call: |tool \S+ not found|\S+ is not a valid tool|model tried to call unavailable|tool execution denied'
     - 'the arguments provided to the tool are invalid|the \S+ tool was called with invalid|params(/\S+)? must |file (not found|does not exist)[:.]'
-    - '[^\n]*\b(?-i:E(CONN[A-Z]+|TIMEDOUT|NOTFOUND|PIPE|ACCES|NOENT))( \S+)?\s*$|\d{5,6} \(\w{5}\): '
+    - '(connect|read|write|getaddrinfo|request to \S+ failed, reason: \w+) (?-i:E[A-Z_]{4,})\b|\d{5,6} \(\w{5}\): '
     - '\([45]\d\d\)\s+reason: |thread \S+ (\(\d+\) )?panicked|([\w.:]+ ){0,3}(?-i:\w+::\w*(Error|Exception|NotFound|Timeout))\b'
     - 'exit code:? *-?[1-9]'
     # Error pages and XML faults
     - '(?s)<.*<(title|h1)[^>]*>\s*((http )?(error|status) ?)?([45]\d\d\W*)?(bad (request|gateway)|unauthori[sz]ed|authorization required|forbidden|(page |file )?not found|(method )?not allowed|too many requests|(internal )?server error|service (temporarily )?unavailable|gateway time-?out|request(-uri| entity) too l\w+|access denied|just a moment|attention required|robot check|are you a (robot|human)|pardon our interruption|application error|(whitelabel )?error( page)?)\W*(\(?[45]\d\d\)?)?( [|·-] [\w .]*)?</'
-    - '(?s)<.*<title>[^<]*\| 5\d\d: '
+    - '(?s)<.*(<title>[^<]*\| 5\d\d: |<h1>error 5\d\d )|(<br ?/?>\s*)?<b>fatal error</b>'
     - '(?s)(<\?xml[^>]*>\s*)?(<(\w+:)?(error|errors|errorresponse)[\s>]|<response>\s*<errors?>|<(\w+:)?envelope.*<(\w+:)?fault[\s>]|<methodresponse>\s*<fault>)'
     - '(a timeout occurred|web server is down|bad gateway|connection timed out)\s+error code'
 
   # Whole forms, from the first word on. A word such as "failed" somewhere in a sentence is no evidence.
   complaints:
     # The call itself is the subject.
-    - '\W{0,4}(sorry\W+|oops\W+)?(i |we )?(failed to|(was |am |were )?unable to|could not|couldn.{1,3}t|cannot|can.{1,3}t) (connect|reach|fetch|retrieve|get|load|parse|decode|locate|authenticate|resolve host|execute|call|query|list|search|read|open|download|process)\b'
+    - '\W{0,4}(sorry\W+|oops\W+)?(i |we )?(failed to|(was |am |were )?unable to|could not|couldn.{1,3}t|cannot|can.{1,3}t) (connect|reach|fetch|retrieve|get|load|parse|decode|locate|authenticate|resolve|execute|call|query|list|search|read|open|download|process)\b[^\n]*(: |://|\b(service|server|api|daemon|host|database|credentials)\b)'
     - '(the |your )?((api|http|graphql|sql|rpc) )?(request|call|query|search|lookup|fetch|connection|authentication|authorization|validation)( to \S+)? (has )?(failed|timed out|was throttled)( with| after|[:.]| \(|\s*$)'
     - 'something went wrong(\.?\s*$|[.,] please|: )|invalid (arguments?|input|param\w*|request|value|json|url)(:| for | [''"`])|missing required '
     # What servers say, and nothing more.
     - '(\d{3} )?(bad (request|gateway|credentials)|unauthori[sz]ed|forbidden|not found|method not allowed|too many requests|internal (server )?error|service (temporarily )?unavailable|gateway time-?out|(endpoint )?request timed out|not authenticated|authentication required|requires authentication|(access|permission) denied|quota exceeded)\.?\s*$'
-    - '(\S+ ){1,4}(was )?not found\.?\s*$|[45]\d\d (quota|rate limit) |(the )?(\w+ ){0,2}(service|server|api) is (temporarily|currently|down for)\b[^\n]*try again'
+    - '[a-z]+( \S+){0,2} (was )?not found\.?\s*$|404 \w+ not found\.?\s*$|[45]\d\d (quota|rate limit) |(the )?(\w+ ){0,2}(service|server|api) is (temporarily|currently|down for)\b[^\n]*try again'
     - '(api )?rate limit (exceeded|reached)([.:,]| for |\s*$)|too many (requests|attempts)[.:,] |you (are being rate limited|have (exceeded|reached) (a|the|your) |exceeded your )'
     - '(invalid|incorrect|missing) (api[ _]?key|(access|auth\w*) token|token|credentials|key)( provided)?([.:]|\s*$)|authentication credentials were not|you do not have permission to'
     - 'upstream connect error|no healthy upstream|connection (refused|reset by peer|error)\.?\s*$|server disconnected|all connection attempts failed|socket hang up|fetch failed\s*$|context deadline exceeded|timeout of \d+ms exceeded|(get|post|put|patch|delete) "https?://\S+": |response (status )?code (does not indicate|[45]\d\d)'
@@ -87,7 +87,8 @@ signals:
     error_code: [error_code, errcode, errno, error_type, faultcode, failure_code, decline_code, exception_type]
     success: [success, ok, succeeded, successful, is_success]
     status: [status, state, status_code, http_status, http_status_code, http_code, response_code, result_code, cod, stat, outcome]
-    code: [code, type, name, category, reason_code, sqlstate, .tag, tag]
+    code: [code, reason_code, sqlstate]
+    kind: [type, name, category, .tag, tag]
     message:
       [message, messages, msg, error_text, detail, details, reason, note, information, info, hint, suggestion,
        status_message, status_text, localized_message, long_message, developer_message, user_message, issue, issues, cause]

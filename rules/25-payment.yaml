@@ -2,12 +2,12 @@ rules:
   - code: PAYMENT_DECLINED
     match:
       - words:
-          - (card|payment|charge|transaction|payment method|instrument) (\w+ ){0,3}(declined|refused|denied)|declined to process|card (error|exception)|do not hono(u)?r|generic decline|declined by (the )?(\w+ )?(bank|issuer)
+          - (card|payment|charge|transaction|payment method|instrument) (\w+ ){0,3}(declined|refused|denied)|declined to process|card (error|exception)|do not hono(u)?r|generic decline|decline (\w+ ){0,2}card|declined by (the )?(\w+ )?(bank|issuer)
           - insufficient funds|not sufficient funds|expired card|card (has |is )?expired|(stolen|lost|pickup|restricted|blocked) card
           - (incorrect|invalid) (cvc|cvv)|(cvc|cvv|security code) (\w+ ){0,2}(declined|incorrect|invalid|failure|failed)|card number is incorrect
           - (card|payment|transaction) (\w+ ){0,3}requires (\w+ )?(authentication|action)|3 ?d ?secure
-          - (gift card|wallet) balance is (not enough|too low|insufficient)|not enough balance
-      - {tool: "*{pay,charge,checkout,purchase}*", words: declined|refused|payment failed, unless: {words: connect\w*}}
+          - (gift card|wallet) balance (\w+ ){0,2}is (not enough|too low|insufficient|less than)|not enough balance
+      - {tool: "*{pay,charge,checkout,purchase,card}*", words: declined|refused|payment failed, unless: {words: connect\w*}}
     message: The payment was declined.
     retryable: false
     action: ask_user
@@ -22,7 +22,7 @@ rules:
   - code: PAYMENT_REQUIRED
     match:
       - words:
-          - payment required|(insufficient|not enough|not have enough|out of|no remaining|no more) (\w+ )?(credits?|balance|funds)
+          - payment required|(insufficient|not enough|not have enough|out of|no remaining|no more) (\w+ )?(credits?|balance|funds|buying power)
           - balance is too low|(balance|credits?) (is )?insufficient
           - billing (\w+ ){0,3}(not (been )?(enabled|active)|disabled|required|inactive)|enable billing|past due|unpaid invoices?
           - (subscription|trial|plan) (has |is )?(expired|ended|inactive|required)|only available (\w+ ){1,2}(paid|premium|pro|enterprise)|upgrade (your plan|to a paid)|requires an? (paid|premium|active) (plan|subscription)

@@ -41,12 +41,12 @@ rules:
       - status: [401, 403, 407, 451]
         unless: {words: already|duplicate}
       - words:
-          - (permission|access|authori[sz]ation) (\w+ )?(denied|error|exception|failed)|forbidden($| (error|exception|you|access|the|for|by|user|request|to))|(is|are|\d+|rest|code) forbidden|not (authori[sz]ed|accessible by)|unauthori[sz]ed|eacces|eperm|operation not permitted
+          - (permission|access|authori[sz]ation) (\w+ )?denied|(permission|authori[sz]ation) (\w+ )?(error|exception|failed)|forbidden($| (error|exception|you|access|the|for|by|user|request|to))|(is|are|\d+|rest|code) forbidden|not (authori[sz]ed|accessible by)|unauthori[sz]ed|eacces|eperm|operation not permitted
           - (insufficient|missing|lacks?|no|not have|requires?|required) (\w+ ){0,3}(permissions?|privileges?|scopes?|access|rights)|must (be (an? |the )?(admin\w*|owner)|have admin)
-          - (command|user) denied|denied (to|for) user|you are not allowed|not in channel|not a member|restricted action|row level security|acceso denegado|no autorizado|non autoris\S+|não autorizado|nicht autorisiert|keine berechtigung|acc(è|e)s refus\S+|zugriff verweigert|acesso negado
+          - (command|user) denied|denied (to|for) user|you are not allowed|only (\w+ ){1,3}(are allowed|is allowed|are permitted) to|only (\w+ ){0,2}(admin\w*|owners?|managers?) (can|may)|not in channel|not a member|restricted action|row level security|acceso denegado|no autorizado|non autoris\S+|não autorizado|nicht autorisiert|keine berechtigung|acc(è|e)s refus\S+|zugriff verweigert|acesso negado
           - api (\w+ ){0,8}(not (been )?(enabled|used|activated)|is disabled)|(unverified|not verified|verified) (sender|domain)|(domain|sender|address) is not verified
           - account (\w+ ){0,2}(suspended|disabled|deactivated|inactive|locked)|outside (of )?(the )?(allowed|workspace|sandbox)|read ?only (file system|transaction|database|replica|mode)
-        unless: {words: 'not (exist|found) or|extra (inputs|forbidden)|duplicate'}
+        unless: {words: 'not (exist|found) or|extra (inputs|forbidden)|duplicate|by another process'}
       - {words: forbidden|denied, unless: {words: duplicate}, guess: true}
     message: This account is not allowed to do that.
     retryable: false

@@ -3,7 +3,7 @@ rules:
   - code: CONFLICT_ALREADY_EXISTS
     match:
       - words:
-          - already (exists?|taken|in use|registered|been taken|owned)|file exists|eexist|name taken|(is|are) taken
+          - already (exists?|taken|in use|registered|been taken|owned)|file exists|eexist|name taken|exists with (the )?same|(is|are) taken
           - duplicate (\w+ )?(key|entry|value|record|name|email|detected|error)|unique (constraint|violation)|not unique$|resource in use
       - {words: duplicate, guess: true}
     message: That already exists.
@@ -33,7 +33,7 @@ rules:
     match:
       - status: 423
       - words:
-          - deadlock\w*|(database|table|file|resource|record|row) is (locked|busy)|lock (wait )?timeout|(acquire|obtain) (\w+ ){0,2}lock|locked by|ebusy|resource busy
+          - deadlock\w*|(database|table|file|resource|record|row) is (locked|busy)|lock (wait )?timeout|(acquire|acquiring|obtain) (\w+ ){0,2}lock|locked by|ebusy|resource busy
           - could not serialize|serialization failure|write conflict|transaction conflict|another (\w+ ){1,2}is (already |currently )?(in progress|running)|used by another process
     message: Another operation is using this right now.
     retryable: true
@@ -101,7 +101,7 @@ rules:
           - failed precondition|precondition (failed|not met|required)|(invalid|illegal|incorrect|wrong|unexpected) (\w+ )?(state|transition)|not in (an? |the )?(\w+ ){1,2}state
           - (must|need to|needs to|has to|have to|please) (\w+ ){1,7}first|must first|must be \w+ed before|before (you can|calling|it can be)|not been (read|initiali[sz]ed|verified|approved) yet|read it first
           - (cannot|unable to) (\w+ ){1,7}(while|until|in (its|the) current (state|status)|(because|as) it (is|has)|with status|in status|has a status of)|non \w+ order cannot
-          - (directory|bucket|folder) (\w+ ){0,5}not empty|enotempty|foreign key (constraint|violation)|dependency violation|not mergeable|merge conflicts?|is archived|transaction is aborted
+          - (directory|bucket|folder) (\w+ ){0,5}not empty|enotempty|foreign key (constraint|violation)|dependency violation|not mergeable|cannot be merged|merge conflicts?|is archived|transaction is aborted
         unless: {words: illegal state exception}
     message: Something else has to happen before this call can work.
     reason: Waiting will not change that.

@@ -55,7 +55,7 @@ rules:
     match:
       - {violation: missing, cause: *vague}
       - words:
-          - field required|missing (\d+ )?(required|mandatory)|required (\w+ )?(property|parameters?|arguments?|fields?)|missing (param|parameters?|arguments?|fields?)
+          - field required|missing (\d+ )?(required|mandatory)|required (\w+ )?(property|parameters?|arguments?|fields?)|missing (param|parameters?|keywords?|arguments?|fields?)
           - (cannot|must not|may not) be (blank|empty|null)|not null (constraint|violation)|parameter missing
       - {words: (is|are) (required|missing)|must (provide|specify|supply), guess: true}
     message: A required argument is missing.
@@ -75,7 +75,7 @@ rules:
     match:
       - {violation: type, cause: *vague}
       - words:
-          - (should|must) be (a valid |an? |of type )?(integer|number|string|boolean|array|list|object|dictionary)|is not of type|invalid type|wrong type
+          - (should|must) be (a valid |an? |of type )?(integer|number|string|boolean|array|list|object|dictionary)|is not of type|invalid type|wrong type|cast to \w+ failed
           - expected (an? )?(integer|number|string|boolean|array|object) (but )?(received|got)|not compatible with parameter|cannot (unmarshal|deserialize)|expected (int|str|float|bool) got
     message: An argument has the wrong type.
     retryable: false
@@ -150,8 +150,8 @@ rules:
 
   - code: VALIDATION_UNSUPPORTED
     match:
-      - status: [405, 406, 415]
-      - words: method not (allowed|found)|unsupported (media|file|content|format|protocol|operation)|codec cannot (de|en)code|unicode decode error|(is|not) a directory|eisdir|enotdir|binary files?
+      - status: [405, 415]
+      - words: method not (allowed|found)|unsupported (media|file|content|format|protocol|operation)|codec cannot (de|en)code|unicode decode error|cannot identify image|not acceptable|(is|not) a directory|eisdir|enotdir|binary files?
       - {words: not supported|unsupported|does not support, guess: true}
     message: The tool does not support this operation or this kind of input.
     retryable: false
@@ -167,7 +167,7 @@ rules:
     match:
       - {violation: value, cause: *vague}
       - words:
-          - validation errors? for|input should|must be (one of|between|at (least|most)|greater|less|positive|in the (future|past)|a valid|before|after)|is not one of|(greater|less) than the m(ax|in)imum
+          - validation errors? for|input should|must be (one of|between|at (least|most)|greater|less|positive|in the (future|past)|a valid|before|after)|is not one of|value (\w+ ){1,3}does not exist for|expected one of|(allowed|valid|permitted|accepted) (values|options)|number format exception|(greater|less) than the m(ax|in)imum
           - no time ?zone found|invalid (value|param|parameter|url|date|email|format|enum|option|literal|input syntax|id|time ?zone|phone)|is not a valid|does not match (the )?(format|pattern)
           - no scheme supplied|url is missing an|check (constraint|violation)|could not convert|does not add up|(date|value) (\w+ ){0,2}out of range|out of range for
         unless: {status: [404, 502, 503, 504]}
@@ -191,9 +191,9 @@ rules:
         status: [400, 411, 416, 422]
       - guess: true
         words:
-          - invalid|bad (request|user input|value)|validation|unprocessable|malformed|not valid|illegal argument|failed to parse (function|parameter)|value error
-          - must (be|not|have|contain|match|start|include)|should (be|have|match)|cannot be (set|used|negative|greater|less|more|in the)|not allowed|out of range|does not match|mismatch|(greater|less|larger|smaller|more) than|too (small|short|low|high|few|old)|at (least|most)|only (accepts|supports)|in the (past|future)|not recogni[sz]ed|(is|was) empty|expected (\w+ ){1,4}(got|received)
-        unless: [{status: 5xx}, {words: already|not match any}]
+          - invalid|bad (request|user input|value)|validation|unprocessable|malformed|not valid|illegal argument|(argument|format) (\w+ )?(error|exception)|failed to (parse|deserialize) (function|parameters?|arguments?)|ungültige?[rsn]?|invalide|inválid[oa]|value error
+          - must (be|not|have|contain|match|start|include)|should (be|have|match)|cannot be (set|used|negative|greater|less|more|in the)|out of range|does not match|(greater|larger) than|too (small|short|low|high|few)|only (accepts|supports)|in the (past|future)|not recogni[sz]ed|(is|was) empty|expected (\w+ ){1,4}(got|received)
+        unless: [{status: 5xx}, {words: already}]
     message: The request was rejected as invalid.
     retryable: false
     action: fix_arguments

@@ -148,8 +148,9 @@ rules:
       - status: [503, 529, 530]
       - words:
           - (service|server|backend|upstream|api|model|database|system|temporarily|currently) (is )?(\w+ )?(unavailable|down|busy)|overloaded|(status code|code|14) unavailable
-          - (under|for|scheduled) maintenance|no healthy upstream|circuit (breaker )?(is )?open|(at|over|insufficient|no) (\w+ )?capacity|is (currently loading|starting up|shutting down)
-      - {words: unavailable|try again later|temporary (error|failure|problem), unless: {words: internal|unexpected|went wrong}, guess: true}
+          - (under|for|scheduled) maintenance|no healthy upstream|circuit (breaker )?(\w+ )?(is )?open|no (\w+ )?(brokers?|servers?|nodes?|hosts?|backends?|instances?|workers?) (is |are )?available|(at|over|insufficient|no) (\w+ )?capacity|is (currently loading|loading the|starting up|shutting down)|not currently available
+        unless: {status: 500, words: internal server error}
+      - {words: unavailable|try again later|temporary (error|failure|problem)|indisponible|no disponible|indisponível|nicht (verfügbar|erreichbar), unless: {words: internal|unexpected|went wrong}, guess: true}
     message: The service is down or overloaded for now.
     retryable: true
     retry_after_seconds: 10

@@ -74,7 +74,7 @@ rules:
       - words:
           - has no attribute|cannot read propert(y|ies)|is not (a function|defined|subscriptable|iterable|callable|json serializable)|null (pointer|reference)|object reference not set|nil (pointer|class)
           - index out of (range|bounds)|division by zero|unsupported operand|cannot return null|recursion depth|call stack size|undefined method|unhashable type|can only concatenate|values to unpack|referenced before assignment|segmentation fault|panicked|exception calling application
-      - exception: "{Key,Index,Attribute,Type,Name,UnboundLocal,ZeroDivision,Assertion,Reference,Recursion}Error"
+      - exception: "{Key,Index,Attribute,Type,Name,UnboundLocal,ZeroDivision,Assertion,Reference,Recursion,Match,FunctionClause,NoMethod}Error"
         unless: {words: fetch failed|failed to fetch|network|invalid|must be|unknown}
       - {exception: "{Key,Index,Attribute,Type}Error", guess: true}
       - {text: '(^|error: |^\{"error": ")''\w+''("\})?$', guess: true}  # all that Python prints of a KeyError

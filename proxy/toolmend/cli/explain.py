@@ -27,7 +27,7 @@ def explain(
     config: options.Config = None,
 ) -> None:
     """Show what a result is taken for, which rule matches it and why, and what the model would read."""
-    from toolmend.cli.explaining import Explainer, document_in
+    from toolmend.cli.explaining import Explainer, request_in
     from toolmend.config import load_settings
     from toolmend.conversation import Call, Result
     from toolmend.wire import APIS
@@ -41,7 +41,7 @@ def explain(
 
     explainer = Explainer(load_settings(config, rules=rules, stance=stance))
     text = _read(subject)
-    if document := document_in(text, api):
+    if document := request_in(text, api):
         print(explainer.request(document))
     elif api:
         raise typer.BadParameter(f"the input is not a request body of {api}", param_hint="--api")
@@ -51,6 +51,8 @@ def explain(
 
 def _read(subject: str) -> str:
     if subject != "-" and not os.path.isfile(subject):  # noqa: PTH113 (Path raises on a text too long for a name)
+        if " " not in subject and subject.endswith((".json", ".jsonl", ".txt", ".log")):
+            raise typer.BadParameter("there is no such file", param_hint="TEXT|FILE")
         return subject
     if subject == "-" and sys.stdin.isatty():
         raise typer.BadParameter("give a text or a file, or pipe one in", param_hint="TEXT|FILE")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from toolmend.conversation import Json, Result, Stance, Tools
 from toolmend.diagnosis.diagnoser import Diagnoser, Explanation
+from toolmend.diagnosis.extraction import exception_name
 from toolmend.diagnosis.sanitise import Sanitiser
 from toolmend.diagnosis.verdict import UNMATCHED, Diagnosis
 from toolmend.engine import Engine
@@ -16,25 +17,25 @@ from toolmend.rules.rulebook import Hit
 from toolmend.rules.skeleton import skeleton
 from toolmend.rules.words import whole_words, words
 from toolmend.settings import Settings
-from toolmend.wire import APIS
 from toolmend.wire.document import Document, Unreadable
+from toolmend.wire.recognise import recorded_document
 from toolmend.wire.turns import read_turns, start_of
 
 _VERDICTS = {"success": "a success", "failure": "a failure", "command": "a failed command", "ignored": "no failure"}
 
 
-def document_in(text: str, api: str | None) -> Document | None:
-    """The text as a request body, of the API that finds the most calls and results in it."""
-    readings = []
-    for name in [api] if api else APIS:
-        try:
-            document = Document(APIS[name], text.encode(errors="replace"))
-        except Unreadable:
-            continue
-        results = [result for each in read_turns(document, start_of(document)).turns for result in each.turn.results]
-        if results or (document.items and (api or '"role"' in text)):
-            readings.append((len(results) + sum(result.call.arguments is not None for result in results), document))
-    return max(readings, key=lambda reading: reading[0])[1] if readings else None
+def request_in(text: str, api: str | None) -> Document | None:
+    """The text as a request body. A tool's own JSON may have `messages` or `input` too, but no roles or calls."""
+    try:
+        record = json.loads(text)
+        if api and isinstance(record, dict):
+            record = (record if "body" in record else {"body": record}) | {"api": api, "path": None, "url": None}
+        document = recorded_document(record)
+    except (ValueError, RecursionError, Unreadable):
+        return None
+    if api:
+        return document if document.api.name == api else None
+    return document if '"role' in text or read_turns(document, start_of(document)).turns else None
 
 
 class _Recorder(Diagnoser):
@@ -96,6 +97,7 @@ class Explainer:
         return "\n".join([f"{document.api.name}: {edits} of {results} tool results would be changed.", *lines])
 
     def _findings(self, result: Result, found: Explanation) -> Iterator[str]:
+        sanitiser = self._diagnoser.sanitiser.knowing(result.call.arguments)
         if result.call.tool:
             traits = ", ".join(sorted(self._diagnoser.rulebook.profile(result.call.tool).traits))
             yield _row("Tool", self._clean(result.call.tool) + (f" ({traits})" if traits else ""))
@@ -104,32 +106,38 @@ class Explainer:
             yield _row("Reason", found.diagnosis.detail or "none given")
             known = {
                 "status": facts.status,
-                "exception": facts.exception,
+                "exception": exception_name(facts, self._diagnoser.rulebook.vocabulary),
                 "error_code": facts.error_code,
                 "field": facts.argument,
                 "wait": facts.wait,
                 **facts.stated,
             }
-            if shown := [f"{name}={self._show(value)}" for name, value in known.items() if value not in (None, "")]:
+            if shown := [
+                f"{name}={_show(value, sanitiser)}" for name, value in known.items() if value not in (None, "")
+            ]:
                 yield _row("Facts", " ".join(shown))
-            yield from self._rules(found.hit, facts, "Rule") if found.hit else [_row("Rule", "none matches")]
+            yield from _rules(found.hit, facts, "Rule", sanitiser) if found.hit else [_row("Rule", "none matches")]
 
-    def _rules(self, hit: Hit, facts: Facts, label: str) -> Iterator[str]:
-        match = hit.match
-        reasons = []
-        for name, value in match.model_dump(exclude_defaults=True, exclude={"unless", "guess", "successes"}).items():
-            if name in ("text", "words"):
-                pattern = either(value) if name == "text" else whole_words(either(value))
-                found = regex(pattern).search(facts.text if name == "text" else words(self._clean(facts.reason)))
-                value = found[0].decode(errors="replace").strip() if found else ""
-            reasons.append(f"{name} {self._show(value[0] if isinstance(value, tuple) and len(value) == 1 else value)}")
-        how = "guessed from" if match.guess else "matched on"
-        yield _row(label, f"{hit.entry.rule.code} ({hit.entry.place}), {how} {' and '.join(reasons)}")
-        if hit.replaces:
-            yield from self._rules(hit.replaces, facts, "Cause")
 
-    def _show(self, value: Json) -> str:
-        return json.dumps(self._diagnoser.sanitiser.value(value), ensure_ascii=False)
+def _rules(hit: Hit, facts: Facts, label: str, sanitiser: Sanitiser) -> Iterator[str]:
+    match = hit.match
+    unsaid = {"unless", "guess", "successes", *(["cause"] if hit.replaces else [])}
+    reasons = []
+    for name, value in match.model_dump(exclude_defaults=True, exclude=unsaid).items():
+        if name in ("text", "words"):
+            pattern = either(value) if name == "text" else whole_words(either(value))
+            found = regex(pattern).search(facts.text if name == "text" else words(sanitiser.text(facts.reason)))
+            value = found[0].decode(errors="replace").strip() if found else ""
+        shown = value[0] if isinstance(value, tuple) and len(value) == 1 else value
+        reasons.append(f"{name} {_show(shown, sanitiser)}")
+    how = "guessed from" if match.guess else "matched on"
+    yield _row(label, f"{hit.entry.rule.code} ({hit.entry.place}), {how} {' and '.join(reasons) or 'its cause'}")
+    if hit.replaces:
+        yield from _rules(hit.replaces, facts, "Cause", sanitiser)
+
+
+def _show(value: Json, sanitiser: Sanitiser) -> str:
+    return json.dumps(sanitiser.value(value), ensure_ascii=False)
 
 
 def _row(label: str, text: str) -> str:

@@ -62,8 +62,9 @@ class Adviser:
 
     def _blame(self) -> dict[str, Json]:
         rule = self._rule
-        found = {key: self._filled(getattr(rule, key)) for key in ("field", "constraint", "example")}
-        if isinstance(field := found["field"], str):
+        templates = {"field": rule.field, "constraint": rule.constraint, "example": rule.example}
+        found = {key: self._filled(template) for key, template in templates.items() if template is not None}
+        if isinstance(field := found.get("field"), str):
             value = lookup(self._case.call.arguments, field)
             found["received"] = None if value is None else {field: value}
         return {key: value for key, value in found.items() if value is not None}

@@ -31,14 +31,14 @@ class Shape:
             if name == "id" and "jsonrpc" in body:
                 role = "noise"
             elif role is None:
-                role = _unlisted_role(key, sent)
+                role = "record" if key.endswith(_RECORD_ENDINGS) else "context" if key in sent else "other"
             if role in ("message", "caption") and isinstance(value, int | float):
                 role = "other"
             if role == "status" and isinstance(value, dict):
                 role = "carrier"
             elif role == "other" and isinstance(value, int) and value and _is_participle_of(name, call.tool):
                 role = "done"
-            elif role in ("error", "message", "code") and key in sent and sent[key] == value:
+            elif role in ("error", "message", "code", "kind") and key in sent and sent[key] == value:
                 role = "other"
             if value is not None:
                 self.values[role].append(value)
@@ -49,12 +49,6 @@ class Shape:
 
     def has_only(self, *roles: str) -> bool:
         return self.values.keys() <= {"noise", *roles}
-
-
-def _unlisted_role(key: str, sent: dict[str, Json]) -> str:
-    if key.endswith(_RECORD_ENDINGS):
-        return "record"
-    return "context" if key in sent else "other"
 
 
 def contents(body: Json, call: Call, traits: frozenset[str], vocabulary: Vocabulary) -> tuple[str, bool] | None:
@@ -73,8 +67,12 @@ def contents(body: Json, call: Call, traits: frozenset[str], vocabulary: Vocabul
         return (errors[0], True) if _is_error(errors[0], vocabulary) else None
     if "reads" not in traits and len(body) == 1 and (remarks := shape["message"]) and isinstance(remarks[0], str):
         return remarks[0], False
-    if carriers and shape.has_only("carrier", "error", "code") and all(isinstance(each, bool) for each in errors):
-        is_text = isinstance(carriers[0], list) or (isinstance(carriers[0], str) and not shape["code"])
+    if (
+        carriers
+        and shape.has_only("carrier", "error", "code", "kind")
+        and all(isinstance(each, bool) for each in errors)
+    ):
+        is_text = isinstance(carriers[0], list) or (isinstance(carriers[0], str) and not shape["code"] + shape["kind"])
         if is_text and (inner := contents(carriers[0], call, traits, vocabulary)):
             return inner[0], any(errors)
     return None
@@ -155,7 +153,7 @@ def _judge_inside(shape: Shape, call: Call, traits: frozenset[str], vocabulary: 
     lists = (each for each in shape["message"] if isinstance(each, list))
     if any(_judge_list(each, call, traits, vocabulary) == "failure" for each in lists):
         return "failure"
-    if _is_remark(shape, traits):
+    if _is_remark(shape, traits, vocabulary):
         return "suspect"
     inside = shape["carrier"] + shape["other"] or shape["message"]
     if len(inside) == 1 and (is_write or not shape["other"]) and isinstance(inside[0], dict) and depth < _DEEPEST:
@@ -163,13 +161,21 @@ def _judge_inside(shape: Shape, call: Call, traits: frozenset[str], vocabulary: 
     return "success"
 
 
-def _is_remark(shape: Shape, traits: frozenset[str]) -> bool:
+def _is_remark(shape: Shape, traits: frozenset[str], vocabulary: Vocabulary) -> bool:
     """A message with a code and next to nothing else, or a message in place of what a tool was to read."""
     if not shape["message"] or any(map(_has_substance, shape["carrier"])):
         return False
-    if shape["code"] or (shape["reference"] and not shape["status"]):
+    if any(_is_good_code(code, vocabulary) for code in shape["code"] + shape["status"]):
+        return False
+    is_exception = any(str(kind)[-9:].lower().endswith(("error", "exception")) for kind in shape["kind"])
+    if shape["code"] or is_exception or (shape["reference"] and not shape["status"]):
         return len(shape["other"]) + len(shape["record"]) <= 1
     return "reads" in traits and shape.has_only("message") and isinstance(shape["message"][0], str)
+
+
+def _is_good_code(code: Json, vocabulary: Vocabulary) -> bool:
+    spelled = plain_key(code) if isinstance(code, str | int) else ""
+    return spelled in vocabulary.good_states or (len(spelled) == 3 and spelled[0] == "2")
 
 
 def _state(word: str, vocabulary: Vocabulary) -> str:

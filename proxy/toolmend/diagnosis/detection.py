@@ -121,7 +121,11 @@ def _unmarked(text: str, kind: str, call: Call, traits: frozenset[str], vocabula
         if prose.is_own_error(call, text, traits, vocabulary):
             return _failure(Detection("failure", "it starts as errors do", text), call, vocabulary)
     elif (kind == "complaint" or "writes" in traits) and prose.is_own_sentence(call, text, traits, vocabulary):
-        return _failure(Detection("suspect", "it is one line in a form that errors take, and a rule knows it", text), call, vocabulary)
+        return _failure(
+            Detection("suspect", "it is one line in a form that errors take, and a rule knows it", text),
+            call,
+            vocabulary,
+        )
     return _QUOTED
 
 
@@ -131,7 +135,7 @@ def _failure(found: Detection, call: Call, vocabulary: Vocabulary) -> Detection:
     outcome = None if found.is_json else _exit_code(text, vocabulary)
     if outcome and outcome.finding == "command":
         return outcome
-    is_output = not found.is_json and vocabulary.failed_commands.hits(encode(ends(text, _HEAD, _HEAD)))
+    is_output = vocabulary.failed_commands.hits(encode(ends(text, _HEAD, _HEAD)))
     if is_output or (prose.runs_a_command(call, vocabulary) and not _did_not_run(text, vocabulary)):
         return Detection("command", "it is the output of a command that failed", text)
     return found

@@ -7,7 +7,7 @@ from functools import lru_cache
 from toolmend.conversation import Call, Result, Stance, Tools
 from toolmend.diagnosis.advice import Adviser
 from toolmend.diagnosis.detection import DENIED, Detection, detect
-from toolmend.diagnosis.extraction import Reader, fingerprint, searchable
+from toolmend.diagnosis.extraction import Reader, exception_name, fingerprint, searchable
 from toolmend.diagnosis.sanitise import Sanitiser
 from toolmend.diagnosis.schema import Violation, check_call
 from toolmend.diagnosis.unwrapping import clip
@@ -120,14 +120,14 @@ class Diagnoser:
         attempt: Callable[[str], int],
         stance: Stance,
     ) -> Explanation:
-        call = result.call
+        call, vocabulary = result.call, self.rulebook.vocabulary
         facts = self._reader.facts(result.text, detection.text, detection.is_json, call)
         if facts.is_denial:
             return Explanation(IGNORED, DENIED.why, facts)
 
         mark = facts.fingerprint
         check = _SchemaCheck(call, facts, tools)
-        case = Case(call, facts, tools, lambda: attempt(mark), check.kind)
+        case = Case(call, facts, tools, lambda: attempt(mark), check.kind, lambda: exception_name(facts, vocabulary))
         hit = self.rulebook.match(case, scope)
         if hit and scope == "suspect" and hit.is_guess and not (facts.error_code or facts.status):
             hit = None
@@ -151,7 +151,7 @@ class Diagnoser:
                 replace(left, code=rule.code, retryable=retryable, rule=hit.entry.place), detection.why, facts, hit
             )
 
-        adviser = Adviser(hit, case, sanitiser, self.rulebook.vocabulary)
+        adviser = Adviser(hit, case, sanitiser, vocabulary)
         directive = adviser.directive(detail, check.violation() if hit.match.violation else None, stance)
         retryable = directive.data.get("retryable") is True
         diagnosis = Diagnosis(

@@ -56,7 +56,6 @@ class Reader:
             is_denial=any(is_denial(each, vocabulary) for each in parts.sentences[:2] if each != text),
             status=parts.status or _stated_status(sentences, vocabulary),
             error_code=next((code for code in parts.codes if code != str(parts.status)), ""),
-            exception=(vocabulary.exceptions.first(encode(said[:400])) or {}).get("name", ""),
             argument=parts.argument,
             wait=stated_wait(encode(ends(text, 4000, 1000)), vocabulary),
             body=parts.body,
@@ -67,6 +66,10 @@ class Reader:
 def _stated_status(text: str, vocabulary: Vocabulary) -> int | None:
     status = (vocabulary.statuses.first(encode(text)) or {}).get("status", "")[:3]
     return int(status) if len(status) == 3 and status.isdecimal() else None
+
+
+def exception_name(facts: Facts, vocabulary: Vocabulary) -> str:
+    return (vocabulary.exceptions.first(encode(facts.said[:400])) or {}).get("name", "")
 
 
 def fingerprint(text: str, vocabulary: Vocabulary) -> str:

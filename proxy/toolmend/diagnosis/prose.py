@@ -45,9 +45,13 @@ def is_json_file(call: Call, text: str, traits: frozenset[str]) -> bool:
 
 def runs_a_command(call: Call, vocabulary: Vocabulary) -> bool:
     return any(
-        plain_key(name) in vocabulary.command_arguments and isinstance(value, str) and " " in value[:200]
+        plain_key(name) in vocabulary.command_arguments and isinstance(value, str) and not _is_word(value)
         for name, value in leaves(call.arguments, limit=8)
     )
+
+
+def _is_word(value: str) -> bool:
+    return " " not in value[:200] and "(" not in value[:200]
 
 
 def _was_asked_about(call: Call, text: str) -> bool:
@@ -60,7 +64,8 @@ def _was_asked_about(call: Call, text: str) -> bool:
 
 def _names_its_subject(call: Call, text: str) -> bool:
     """Whether the text repeats the path or address that was sent."""
-    return any(("/" in value or "." in value) and " " not in value and value in text for value in _strings(call))
+    paths = (value for value in _strings(call) if " " not in value and not set(value[:300]).isdisjoint("/.\\"))
+    return any(path in text or repr(path) in text for path in paths)
 
 
 def _strings(call: Call) -> Iterator[str]:

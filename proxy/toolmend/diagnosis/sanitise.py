@@ -15,6 +15,7 @@ import re2
 from pydantic import AfterValidator, Field
 
 from toolmend.conversation import Json
+from toolmend.rules.patterns import within_memory
 from toolmend.yamlfile import Strict, YamlFile
 
 REDACTED = "[REDACTED]"
@@ -50,9 +51,14 @@ def encodable(text: str) -> str:
 
 
 def _compile(pattern: str) -> Any:
+    return within_memory(lambda memory: re2.compile(pattern.encode(), _options(memory)), len(pattern))
+
+
+def _options(memory: int) -> Any:
     options = re2.Options()
     options.log_errors = False
-    return re2.compile(pattern.encode(), options)
+    options.max_mem = memory
+    return options
 
 
 def _operator_pattern(pattern: str) -> str:
@@ -86,10 +92,9 @@ class Sanitiser:
 
     def knowing(self, arguments: Json) -> "Sanitiser":
         """One that also hides the values of this call's secret arguments, which an error may repeat unlabelled."""
-        forms = {form for value in self._secret_values(arguments) for form in _spellings(value)}
-        if not forms:
+        if not (values := list(self._secret_values(arguments))):
             return self
-        knowing = shallow_copy(self)
+        knowing, forms = shallow_copy(self), set().union(*map(_spellings, values))
         knowing._known = sorted(forms, key=lambda form: (-len(form), form))
         return knowing
 
@@ -232,11 +237,15 @@ class _Secrets:
         optional = [known["emails"]] * emails + [known["phones"]] * phones
         self._patterns = [self._label, self._card, *map(_compile, [keys, *known["shapes"], *optional, *patterns])]
         # Most texts hold no secret, and one pass shows it.
-        self._prefilter = re2.Set.SearchSet(self._card.options)
-        for pattern in self._patterns:
-            self._prefilter.Add(pattern.pattern)
-        self._prefilter.Compile()
+        self._prefilter = within_memory(self._joined, sum(len(each.pattern) for each in self._patterns))
         self._remembered = lru_cache(1024)(self._is_named)
+
+    def _joined(self, memory: int) -> Any:
+        joined = re2.Set.SearchSet(_options(memory))
+        for pattern in self._patterns:
+            joined.Add(pattern.pattern)
+        joined.Compile()
+        return joined
 
     def is_named(self, name: str) -> bool:
         return self._remembered(name[-_GLANCE:])

@@ -22,6 +22,7 @@ _LONGEST_PAGE = 131_072
 _TRACEBACK = "Traceback (most recent call last):"
 _TELLING = ("error", "error_code", "message")
 _DROPPED = ("noise", "reference")
+_CODES = ("status", "code", "kind", "error_code", "error")
 _ADVICE = ("retryable", "action", "constraint", "example")
 
 _PAGE = regex(
@@ -164,12 +165,12 @@ class Unwrapped:
             return
         text = str(value)
         is_sentence = " " in text[:200] or not text[:200].isascii()
-        if role in ("status", "code", "error_code", "error") and is_bad_status(value):
+        if role in _CODES and is_bad_status(value):
             self.status = self.status or int(value)
             self._add_code(text)
         elif role == "status" and plain_key(text) in ("error", "fail", "failure", "failed"):
             return
-        elif role in ("status", "code", "error_code", "error") and not is_sentence and len(text) < 200:
+        elif role in _CODES and not is_sentence and len(text) < 200:
             self._add_code(text)
         elif isinstance(value, str) and (
             role not in ("", "record", "context", "field", "level", "verdict") or (not role and is_sentence)
@@ -239,11 +240,11 @@ def _exception_in(stack: str) -> str:
 
 
 def _repr_message(text: str) -> str | None:
-    """`KeyError('a\\nb')` as `KeyError: a`, a line break and `b`."""
+    """`OSError('a b')` as `OSError: a b`. A single word keeps its quotes, since it is a key or a name."""
     name, _, rest = text.partition("(")
     inside, _, after = rest.rpartition(")")
     if len(inside) > 1 and "\\" not in inside and inside.count(inside[0]) == 2 and inside[0] == inside[-1]:
-        message = inside[1:-1]
+        message = inside[1:-1] if " " in inside else inside
     else:
         message = literals.python_literal(inside)
     return f"{name}: {message}{after}" if isinstance(message, str) else None

@@ -24,7 +24,6 @@ class Facts:
     """Whether the reason is that a person refused the call."""
     status: int | None = None
     error_code: str = ""
-    exception: str = ""
     argument: str = ""
     """The field that the error names."""
     wait: float | None = None
@@ -42,6 +41,7 @@ class Case:
     tools: Tools
     attempt: Callable[[], int]
     violation: Callable[[], str | None]
+    exception: Callable[[], str]
 
 
 def lookup(value: Json, path: str) -> Json:

@@ -12,7 +12,7 @@ from toolmend.conversation import Json
 from toolmend.rules import patterns
 from toolmend.rules.facts import Case, Facts, leaves, lookup
 from toolmend.rules.model import Conditions
-from toolmend.rules.patterns import PatternSet, encode, from_glob
+from toolmend.rules.patterns import PatternSet, PhraseSet, encode, from_glob
 from toolmend.rules.words import whole_words
 
 _LONGEST_VALUE = 8192
@@ -31,7 +31,10 @@ class Index:
     """One condition of all alternatives. Statuses, codes and reasons recur, so the latest answers are remembered."""
 
     def __init__(
-        self, wanted: Iterable[Sequence[str]], to_pattern: Callable[[str], str] = str, shards: int = 1
+        self,
+        wanted: Iterable[Sequence[str]],
+        to_pattern: Callable[[str], str] = str,
+        kind: type[PatternSet | PhraseSet] = PatternSet,
     ) -> None:
         self._free = 0
         masks: dict[str, int] = defaultdict(int)
@@ -40,7 +43,7 @@ class Index:
             for choice in choices:
                 masks[choice] |= 1 << bit
         self._masks = list(masks.values())
-        self._set = PatternSet([to_pattern(choice) for choice in masks], shards=shards)
+        self._set = kind([to_pattern(choice) for choice in masks]) if masks else None
         self._remembered = lru_cache(_REMEMBERED)(self._allows)
 
     def allows(self, value: bytes) -> int:
@@ -48,7 +51,7 @@ class Index:
 
     def _allows(self, value: bytes) -> int:
         mask = self._free
-        for hit in self._set.hits(value) if self._masks else ():
+        for hit in self._set.hits(value) if self._set else ():
             mask |= self._masks[hit]
         return mask
 
@@ -58,7 +61,7 @@ class Matcher:
         self._alternatives = alternatives
         self._tool = Index((each.tool for each in alternatives), from_glob)
         self._text = Index(each.text for each in alternatives)
-        self._words = Index((each.words for each in alternatives), whole_words, shards=8)
+        self._words = Index((each.words for each in alternatives), whole_words, PhraseSet)
         self._status = Index((each.status for each in alternatives), lambda status: status.replace("x", "."))
         self._exception = Index((each.exception for each in alternatives), from_glob)
         self._error_code = Index((each.error_code for each in alternatives), from_glob)
@@ -82,17 +85,17 @@ class Matcher:
             self._text.allows(facts.text)
             & self._words.allows(facts.words)
             & self._status.allows(b"%d" % (facts.status or 0))
-            & self._exception.allows(encode(facts.exception))
             & self._error_code.allows(encode(facts.error_code))
         )
 
     def confirm(self, bit: int, case: Case) -> tuple[dict[str, str], dict[str, Json]] | None:
-        """The captures and the matched arguments, if the conditions that have no index hold too."""
+        """The captures and the matched arguments, if the conditions that cost more hold too."""
         wanted = self._alternatives[bit]
         if (
             (wanted.retryable is not None and case.facts.stated.get("retryable") is not wanted.retryable)
             or (wanted.min_attempt > 1 and case.attempt() < wanted.min_attempt)
             or (wanted.offered is not None and _is_offered(case) is not wanted.offered)
+            or (wanted.exception and not self._exception.allows(encode(case.exception())) >> bit & 1)
             or (wanted.violation and case.violation() not in wanted.violation)
         ):
             return None

@@ -6,7 +6,7 @@ Everything here works on UTF-8 bytes: given a str, the RE2 binding converts offs
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeAlias, TypeVar
 
 import re2
@@ -85,11 +85,13 @@ def group_names(pattern: str) -> list[str]:
 
 
 def captures(found: Found) -> dict[str, str]:
-    return {
-        name.decode().rpartition("_")[0]: value.decode(errors="replace")
-        for name, value in found.groupdict().items()
-        if value is not None
-    }
+    groups = ((name, found.group(index)) for name, index in _groups(found.re))
+    return {name: value.decode(errors="replace") for name, value in groups if value is not None}
+
+
+@lru_cache(512)
+def _groups(pattern: Regex) -> list[tuple[str, int]]:
+    return [(name.decode().rpartition("_")[0], index) for name, index in pattern.groupindex.items()]
 
 
 def from_glob(glob: str) -> str:
@@ -114,31 +116,24 @@ def from_glob(glob: str) -> str:
 
 
 class PatternSet:
-    """Many patterns, searched in one pass, or in one for each shard.
+    """Many patterns, searched in one pass."""
 
-    RE2 builds a state for each combination of partial matches that it meets. Phrases with gaps combine in so many ways
-    that one automaton keeps outgrowing its cache, where a few smaller ones do not.
-    """
-
-    def __init__(self, patterns: Sequence[str], *, anchored: bool = False, shards: int = 1) -> None:
+    def __init__(self, patterns: Sequence[str], *, anchored: bool = False) -> None:
         self._patterns = patterns
         self._anchor = "^" if anchored else ""
         self._compiled: dict[int, Regex] = {}
-        groups = (patterns[shard::shards] for shard in range(min(shards, len(patterns))))
-        self._sets = [within_memory(partial(self._compile, group), sum(map(len, group))) for group in groups]
+        self._set = within_memory(self._compile, sum(map(len, patterns)))
 
-    def _compile(self, patterns: Sequence[str], memory: int) -> Any:
+    def _compile(self, memory: int) -> Any:
         compiled = (re2.Set.MatchSet if self._anchor else re2.Set.SearchSet)(_options(memory))
-        for pattern in patterns:
+        for pattern in self._patterns:
             compiled.Add(encode(pattern))
         compiled.Compile()
         return compiled
 
     def hits(self, data: bytes) -> Sequence[int]:
         """The indexes of the patterns that match, in no order."""
-        if (shards := len(self._sets)) == 1:
-            return self._sets[0].Match(data) or ()
-        return [shard + hit * shards for shard, each in enumerate(self._sets) for hit in each.Match(data) or ()]
+        return self._set.Match(data) or ()
 
     def search(self, index: int, data: bytes) -> Found | None:
         if index not in self._compiled:
@@ -150,6 +145,25 @@ class PatternSet:
         hits = self.hits(data)
         found = self.search(min(hits), data) if hits else None
         return captures(found) if found else None
+
+
+class PhraseSet:
+    """Many patterns, of which only those whose literal words occur are tried.
+
+    Phrases with gaps combine in so many ways that one automaton for all of them would keep outgrowing its cache.
+    """
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._filter = re2.Filter()
+        for pattern in patterns:
+            within_memory(partial(self._add, pattern), 0)
+        self._filter.Compile()
+
+    def _add(self, pattern: str, memory: int) -> None:
+        self._filter.Add(encode(pattern), _options(memory))
+
+    def hits(self, data: bytes) -> Sequence[int]:
+        return self._filter.Match(data) or ()
 
 
 def without(pattern: Regex, data: bytes, filler: bytes = b"", limit: int = 200) -> bytes:

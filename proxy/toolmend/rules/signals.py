@@ -27,6 +27,8 @@ class Keys(Strict):
     status: Names = ()
     """Holds an HTTP status, or a word for how things went."""
     code: Names = ()
+    kind: Names = ()
+    """Is a code only in an error. Other things have types and names too."""
     message: Names = ()
     caption: Names = ()
     """Is a message only beside a status, a code or an error."""
