@@ -7,6 +7,7 @@ from functools import lru_cache
 from toolmend.conversation import Call, Result, Stance, Tools
 from toolmend.diagnosis.advice import Adviser
 from toolmend.diagnosis.detection import DENIED, Detection, detect
+from toolmend.diagnosis.embedded import raised_directive
 from toolmend.diagnosis.extraction import Reader, exception_name, fingerprint, searchable
 from toolmend.diagnosis.sanitise import Sanitiser
 from toolmend.diagnosis.schema import Violation, check_call
@@ -69,6 +70,8 @@ class Diagnoser:
         detection = detect(result, profile.traits, self.rulebook.vocabulary)
         if detection.finding == "ignored":
             return Explanation(IGNORED, detection.why)
+        if detection.finding != "success" and (raised := raised_directive(detection.text)):
+            return self._written_by_the_tool(raised, result.call)
         if detection.finding == "command":
             return self._command(result, tools, detection, attempt, stance)
         if detection.finding != "success":
@@ -90,13 +93,16 @@ class Diagnoser:
             return None
         if not result.flagged and ("command" in traits or "quotes" in traits) and result.text.endswith("\n"):
             return None
+        return self._written_by_the_tool(directive, result.call)
+
+    def _written_by_the_tool(self, directive: Directive, call: Call) -> Explanation:
         said = f"{directive.code}: {directive.message} {directive.data.get('detail', '')}".strip()
         diagnosis = Diagnosis(
             "failure",
             directive.code,
             retryable=directive.data.get("retryable") is True,
             fingerprint=fingerprint(said, self.rulebook.vocabulary),
-            detail=self.sanitiser.knowing(result.call.arguments).text(said),
+            detail=self.sanitiser.knowing(call.arguments).text(said),
         )
         return Explanation(diagnosis, "the tool wrote a directive itself")
 
