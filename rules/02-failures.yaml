@@ -44,7 +44,8 @@ signals:
     - '(api )?rate limit (exceeded|reached)([.:,]| for |\s*$)|too many (requests|attempts)[.:,] |you (are being rate limited|have (exceeded|reached) (a|the|your) |exceeded your )'
     - '(invalid|incorrect|missing) (api[ _]?key|(access|auth\w*) token|token|credentials|key)( provided)?([.:]|\s*$)|authentication credentials were not|you do not have permission to'
     - 'upstream connect error|no healthy upstream|connection (refused|reset by peer|error)\.?\s*$|server disconnected|all connection attempts failed|socket hang up|fetch failed\s*$|context deadline exceeded|timeout of \d+ms exceeded|(get|post|put|patch|delete) "https?://\S+": |response (status )?code (does not indicate|[45]\d\d)'
-    # What databases and runtimes say.
+    # What validators, databases and runtimes say.
+    - '["''`][\w.]+["''`] (must (be|not)|is (a )?required|is not (one of|of type))|(the )?(path|file|directory) \S*[/.]\S* does not exist'
     - 'permission denied for \w+ \S+\s*$|no such (table|column|function): |(relation|column) "\S+" (of relation \S+ )?does not exist|(near \S+ )?syntax error( at|\s*$)|duplicate key value|\w+( \w+)? constraint failed|[^\n]* violates [\w -]+ constraint|database is locked|sql: no rows|canceling statement due|invalid input syntax|wrongtype '
     - '''\w+'' object (has no attribute|is not \w+able)|cannot read properties of|[\w.]+\(\) (got an unexpected|missing \d+ required)|time data \S.* does not match format|invalid literal for|could not convert string|expecting value: line|object of type \w+ is not json|list index out of range|unsupported operand type|''[\w-]+'' codec can|\w+ matching query does not exist'
   refusals:

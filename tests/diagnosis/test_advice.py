@@ -94,6 +94,38 @@ def test_a_secret_argument_is_hidden_wherever_the_error_repeats_it():
     assert "horse" not in found.directive.render() + found.detail
 
 
+@pytest.mark.parametrize(
+    ("arguments", "echo"),
+    [
+        ({"pin": 4821}, "4821"),
+        ({"login": {"password": "p@ss w/ord"}}, "p%40ss%20w%2Ford"),
+        ({"password": 'say "when"'}, 'say \\"when\\"'),
+        ({"passphrase": "two\n lines"}, "two\n lines"),
+        ({"headers": {"Authorization": "Bearer opensesame"}}, "opensesame"),
+        ({"env": [{"name": "DB_PASSWORD", "value": "swordfish"}]}, "swordfish"),
+        ({**dict.fromkeys("abcdefghijklmnopqrstuvwxyz", 1), "api_key": "swordfish"}, "swordfish"),
+    ],
+)
+@pytest.mark.parametrize("tool", ["sign_in", "bash"])
+def test_a_secret_argument_is_hidden_in_any_spelling(tool, arguments, echo):
+    assert diagnose(f"Bad value {echo} in 948210", tool, arguments).detail == "Bad value [REDACTED] in 948210"
+
+
+def test_a_secret_argument_is_hidden_in_captures_and_before_the_cut(tmp_path):
+    rule = {"code": "ASKEW", "match": {"text": r"(?P<what>\w+) is askew"}, "message": "It failed."}
+    diagnoser = with_rules(tmp_path, {"rules": [rule]})
+    found = diagnose("a " * 247 + "swordfish is askew", arguments={"password": "swordfish"}, using=diagnoser)
+    assert found.directive.data["context"] == {"what": "[REDACTED]"}
+    assert "swo" not in found.directive.render()
+
+
+def test_what_is_remembered_of_an_error_does_not_depend_on_the_call():
+    text = "Error: nothing called 'timed out'"
+    for _ in range(2):
+        assert diagnose(text, arguments={}).code == "PROVIDER_TIMEOUT"
+        assert diagnose(text, arguments={"name": "timed out"}).code == "UNMATCHED"
+
+
 def test_an_empty_search_is_opt_in_and_not_flagged(tmp_path):
     diagnoser = with_rules(tmp_path, {"tools": [{"name": "find_*", "searches": True}]})
     for text in ("[]", "", "No results found.", '{"total": 0, "items": []}'):

@@ -117,6 +117,21 @@ def test_a_skeleton_is_a_valid_rule_that_matches(tmp_path, tool, detail):
     assert run("rules", "test", tmp_path / "r.yaml") == (0, "1 example of 1 rule, 0 failures\n")
 
 
+def test_a_skeleton_keeps_its_accents():
+    assert "text: La bride est déréglée" in skeleton("fit", "La bride est déréglée")
+
+
+@pytest.mark.parametrize("text", ['{"messages": [{"id": 1}], "ok": false}', '{"status": 500, "body": "oops"}'])
+def test_explain_does_not_take_a_result_for_a_request(text):
+    assert run("explain", text)[1].startswith("Verdict:   a failure")
+
+
+def test_explain_does_not_take_a_missing_file_for_a_result():
+    status, output = run("explain", "missing.json")
+    assert status == 2
+    assert "no such file" in output
+
+
 def test_explain_a_text():
     _, output = run("explain", "--tool", "send_mail", "ReadTimeout: HTTP 504")
     assert 'status=504 exception="ReadTimeout"' in output

@@ -113,3 +113,9 @@ def test_the_first_of_a_thousand_matching_rules_wins(tmp_path):
 @pytest.mark.parametrize("text", ["CannotFindUser", "cannot_find_user", "Can't find: user!", "can not find user"])
 def test_spellings_become_the_same_words(text):
     assert words(text) == b"cannot find user"
+
+
+@pytest.mark.parametrize("condition", ["text", "words"])
+def test_a_short_pattern_may_need_much_memory(tmp_path, condition):
+    rule = {"code": "ASKEW", "match": {condition: r"(?P<name>\pL{1,60}) askew"}, "message": "It failed."}
+    assert diagnose("Bride déréglée askew", using=with_rules(tmp_path, {"rules": [rule]})).code == "ASKEW"

@@ -13,7 +13,7 @@ from toolmend.diagnosis.sanitise import Sanitiser
 from toolmend.diagnosis.schema import Violation, check_call
 from toolmend.diagnosis.unwrapping import clip
 from toolmend.diagnosis.verdict import COMMAND_FAILED, IGNORED, SUCCESS, UNMATCHED, Diagnosis, Traits
-from toolmend.directive import recognise
+from toolmend.directive import Directive, recognise
 from toolmend.rules.facts import Case, Facts, lookup
 from toolmend.rules.rulebook import Hit, Rulebook, Scope
 
