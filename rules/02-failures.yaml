@@ -27,7 +27,7 @@ signals:
     - '\([45]\d\d\)\s+reason: |thread \S+ (\(\d+\) )?panicked|([\w.:]+ ){0,3}(?-i:\w+::\w*(Error|Exception|NotFound|Timeout))\b'
     - 'exit code:? *-?[1-9]'
     # Error pages and XML faults
-    - '(?s)<.*<(title|h1)[^>]*>\s*((http )?(error|status) ?)?([45]\d\d\W*)?(bad (request|gateway)|unauthori[sz]ed|authorization required|forbidden|(page |file )?not found|(method )?not allowed|too many requests|(internal )?server error|service (temporarily )?unavailable|gateway time-?out|request(-uri| entity) too l\w+|access denied|just a moment|attention required|robot check|are you a (robot|human)|pardon our interruption|application error|(whitelabel )?error( page)?)\W*(\(?[45]\d\d\)?)?( [|·-] [\w .]*)?</'
+    - '(?s)(<.*)?<(title|h1)[^>]*>\s*((http )?(error|status) ?)?([45]\d\d\W*)?(bad (request|gateway)|unauthori[sz]ed|authorization required|forbidden|(page |file )?not found|(method )?not allowed|too many requests|(internal )?server error|service (temporarily )?unavailable|gateway time-?out|request(-uri| entity) too l\w+|access denied|just a moment|attention required|robot check|are you a (robot|human)|pardon our interruption|application error|(whitelabel )?error( page)?)\W*(\(?[45]\d\d\)?)?( [|·-] [\w .]*)?</'
     - '(?s)<.*(<title>[^<]*\| 5\d\d: |<h1>error 5\d\d )|(<br ?/?>\s*)?<b>fatal error</b>'
     - '(?s)(<\?xml[^>]*>\s*)?(<(\w+:)?(error|errors|errorresponse)[\s>]|<response>\s*<errors?>|<(\w+:)?envelope.*<(\w+:)?fault[\s>]|<methodresponse>\s*<fault>)'
     - '(a timeout occurred|web server is down|bad gateway|connection timed out)\s+error code'
