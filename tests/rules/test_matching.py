@@ -119,3 +119,9 @@ def test_spellings_become_the_same_words(text):
 def test_a_short_pattern_may_need_much_memory(tmp_path, condition):
     rule = {"code": "ASKEW", "match": {condition: r"(?P<name>\pL{1,60}) askew"}, "message": "It failed."}
     assert diagnose("Bride déréglée askew", using=with_rules(tmp_path, {"rules": [rule]})).code == "ASKEW"
+
+
+@pytest.mark.parametrize("key", ["error", "detail"])
+def test_a_body_of_one_key_can_be_matched(tmp_path, key):
+    rule = {"code": "ASKEW", "match": {"body": {key: "^askew$"}}, "message": "It failed."}
+    assert diagnose({key: "askew"}, "fit", using=with_rules(tmp_path, {"rules": [rule]})).code == "ASKEW"

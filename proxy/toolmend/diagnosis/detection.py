@@ -121,11 +121,7 @@ def _unmarked(text: str, kind: str, call: Call, traits: frozenset[str], vocabula
         if prose.is_own_error(call, text, traits, vocabulary):
             return _failure(Detection("failure", "it starts as errors do", text), call, vocabulary)
     elif (kind == "complaint" or "writes" in traits) and prose.is_own_sentence(call, text, traits, vocabulary):
-        return _failure(
-            Detection("suspect", "it is one line in a form that errors take, and a rule knows it", text),
-            call,
-            vocabulary,
-        )
+        return _failure(Detection("suspect", "it is a stock message, which a rule knows", text), call, vocabulary)
     return _QUOTED
 
 

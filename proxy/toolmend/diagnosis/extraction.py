@@ -58,7 +58,7 @@ class Reader:
             error_code=next((code for code in parts.codes if code != str(parts.status)), ""),
             argument=parts.argument,
             wait=stated_wait(encode(ends(text, 4000, 1000)), vocabulary),
-            body=parts.body,
+            body=literals.parse(original)[0] if parts.body is None and original[:1] == "{" else parts.body,
             stated=parts.stated,
         )
 

@@ -26,6 +26,7 @@ _MORE = "…"
 _READ_AHEAD = 8192  # characters read past a limit, since redaction and folding shorten a text
 _HELD_BACK = 1024  # bytes at the end of a partly read text, where a secret may be too incomplete to recognise
 _DEEPEST = 64
+_HEADROOM = 2000  # in characters of pattern: these are short, but read long texts
 _MOST_ARGUMENTS = 200
 _SHORT_SECRET = 6
 _HIDDEN = "\0"  # stands for a secret, so that one cannot match inside the marker of another
@@ -51,7 +52,7 @@ def encodable(text: str) -> str:
 
 
 def _compile(pattern: str) -> Any:
-    return within_memory(lambda memory: re2.compile(pattern.encode(), _options(memory)), len(pattern))
+    return within_memory(lambda memory: re2.compile(pattern.encode(), _options(memory)), len(pattern) + _HEADROOM)
 
 
 def _options(memory: int) -> Any:
@@ -237,7 +238,7 @@ class _Secrets:
         optional = [known["emails"]] * emails + [known["phones"]] * phones
         self._patterns = [self._label, self._card, *map(_compile, [keys, *known["shapes"], *optional, *patterns])]
         # Most texts hold no secret, and one pass shows it.
-        self._prefilter = within_memory(self._joined, sum(len(each.pattern) for each in self._patterns))
+        self._prefilter = within_memory(self._joined, sum(len(each.pattern) for each in self._patterns) + _HEADROOM)
         self._remembered = lru_cache(1024)(self._is_named)
 
     def _joined(self, memory: int) -> Any:

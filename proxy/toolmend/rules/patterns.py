@@ -18,7 +18,7 @@ Built = TypeVar("Built")
 PatternError = re2.error
 
 # RE2 caches the states that it meets, up to 8 MB for each pattern unless told otherwise, and then starts afresh.
-_MEMORY = 128 << 10
+_MEMORY = 32 << 10
 _MEMORY_PER_CHARACTER = 256
 _MOST_MEMORY = 8 << 20
 _GROUP_NAME = re.compile(r"(?<!\\)\(\?P?<(\w+)>")
