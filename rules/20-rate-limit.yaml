@@ -8,6 +8,7 @@ rules:
           - (daily|weekly|monthly|annual|usage|plan|spending|trial) (\w+ ){0,3}(limit|cap) (\w+ ){0,4}(exceeded|reached|hit)
           - (exceeded|reached|hit) (\w+ ){0,3}(daily|weekly|monthly|annual|plan) (\w+ ){0,3}(limit|cap|maximum)
           - (limit|quota) (\w+ ){0,8}per (day|month)|total requests limit exceeded
+          - no (requests|calls|searches) (remaining|left)
           - credit balance is too low|credits? limit|(insufficient|not enough|out of|no remaining|no more) (\w+ )?credits|credits? (are |is )?(exhausted|depleted|exceeded)|billing hard limit
         unless:
           - text: 'per.?(min|sec)|(retry|try again) in \d'
@@ -32,6 +33,7 @@ rules:
           - (exceeded|reached|hit|exceeds?|secondary|due to) (\w+ ){0,5}rate ?limits?|^(\w+ ){0,2}rate ?limit$
           - too many (\w+ )?(requests|attempts|calls|tries)|throttl(ed|ing)|slow down|call frequency|over query limit|too (fast|quickly|frequently)
           - resource (has been )?exhausted|throughput exceeded|request rate is (too )?large|flood (wait|control)|abuse detection|error (code )?1015
+          - (api|call|calls) limit (\w+ ){0,2}(reached|exceeded)|concurrent (\w+ ){1,2}(exceeded|limit)|sent too many|spike arrest
           - (limit|quota|exceeded|maximum|only) (\w+ ){0,14}per (\d+ )?(sec|seconds?|min|minutes?|hour)|zu viele anfragen|trop de requêtes|demasiadas (solicitudes|peticiones)|\S*(过于频繁|слишком много запросов)\S*
         unless: {words: larger than max|request too large}
       - {status: 403, text: 'ratelimit-remaining\W+0\b'}

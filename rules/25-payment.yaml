@@ -5,6 +5,7 @@ rules:
           - (card|payment|charge|transaction|payment method|instrument) (\w+ ){0,3}(declined|refused|denied)|declined to process|card (error|exception)|do not hono(u)?r|generic decline|decline (\w+ ){0,2}card|declined by (the )?(\w+ )?(bank|issuer)
           - insufficient funds|not sufficient funds|expired card|card (has |is )?expired|(stolen|lost|pickup|restricted|blocked) card
           - (incorrect|invalid) (cvc|cvv)|(cvc|cvv|security code) (\w+ ){0,2}(declined|incorrect|invalid|failure|failed)|card number is incorrect
+          - (card|payment) (\w+ ){0,2}rejected by|^(error )?payment failed$
           - (card|payment|transaction) (\w+ ){0,3}requires (\w+ )?(authentication|action)|3 ?d ?secure
           - (gift card|wallet) balance (\w+ ){0,2}is (not enough|too low|insufficient|less than)|not enough balance
       - {tool: "*{pay,charge,checkout,purchase,card}*", words: declined|refused|payment failed, unless: {words: connect\w*}}
@@ -24,6 +25,7 @@ rules:
       - words:
           - payment required|(insufficient|not enough|not have enough|out of|no remaining|no more) (\w+ )?(credits?|balance|funds|buying power)
           - balance is too low|(balance|credits?) (is )?insufficient
+          - payment method (is )?required|no (\w+ )?payment method|account is (overdue|in arrears)|not (included|available) (in|on) your (current )?plan
           - billing (\w+ ){0,3}(not (been )?(enabled|active)|disabled|required|inactive)|enable billing|past due|unpaid invoices?
           - (subscription|trial|plan) (has |is )?(expired|ended|inactive|required)|only available (\w+ ){1,2}(paid|premium|pro|enterprise)|upgrade (your plan|to a paid)|requires an? (paid|premium|active) (plan|subscription)
       - {status: 402, unless: {words: missing|invalid|already}}

@@ -23,7 +23,9 @@ rules:
           - (api ?key|credentials?|(access|auth|bearer|api|security) token|access key id) (\w+ ){0,5}(invalid|incorrect|missing|not valid|not (set|found|provided|configured)|required|does not exist)
           - (authentication|login|auth) (\w+ )?(failed|failure|required|error|exception)|failed to authenticate|(could not|cannot|unable to) (be )?authenticated?
           - unauthenticated|not (authenticated|authed|logged in|signed in)|requires authentication|(locate|load|find|validate|determine) credentials
+          - (token|jwt) (is )?(invalid|not valid|malformed)|json web token error|invalid (login|jwt)|api key (\w+ ){0,2}(disabled|deactivated|deleted)|(must be|please) (logged|signed|log|sign) in|refresh error
           - (invalid|incorrect|wrong) (user ?name (or |and )?)?password|password not accepted|signature does not match|invalid client|^(error )?invalid (token|key$)|noauth|wrongpass|using password (yes|no)|permission denied publickey
+        unless: {words: (page|sync|cursor|pagination|continuation|next) token}
       - {status: 401, unless: {words: 'permissions?|scopes?|forbidden|not allowed'}}
       - {words: 'unauthori[sz]ed', unless: [{status: 403}, {words: 'permissions?|scopes?|unauthori[sz]ed (access|operation)'}]}
     message: The service did not accept the tool's credentials.
@@ -44,6 +46,7 @@ rules:
           - (permission|access|authori[sz]ation) (\w+ )?denied|(permission|authori[sz]ation) (\w+ )?(error|exception|failed)|forbidden($| (error|exception|you|access|the|for|by|user|request|to))|(is|are|\d+|rest|code) forbidden|not (authori[sz]ed|accessible by)|unauthori[sz]ed|eacces|eperm|operation not permitted
           - (insufficient|missing|lacks?|no|not have|requires?|required) (\w+ ){0,3}(permissions?|privileges?|scopes?|access|rights)|must (be (an? |the )?(admin\w*|owner)|have admin)
           - (command|user) denied|denied (to|for) user|you are not allowed|only (\w+ ){1,3}(are allowed|is allowed|are permitted) to|only (\w+ ){0,2}(admin\w*|owners?|managers?) (can|may)|not in channel|not a member|restricted action|row level security|acceso denegado|no autorizado|non autoris\S+|não autorizado|nicht autorisiert|keine berechtigung|acc(è|e)s refus\S+|zugriff verweigert|acesso negado
+          - not (been )?granted|requires (\w+ ){1,3}role|(is|are) not (white|allow)listed|not (in|on) the (white|allow) ?list|(user|role|account|key|app) (\w+ ){0,2}is not (allowed|permitted) to
           - api (\w+ ){0,8}(not (been )?(enabled|used|activated)|is disabled)|(unverified|not verified|verified) (sender|domain)|(domain|sender|address) is not verified
           - account (\w+ ){0,2}(suspended|disabled|deactivated|inactive|locked)|outside (of )?(the )?(allowed|workspace|sandbox)|read ?only (file system|transaction|database|replica|mode)
         unless: {words: 'not (exist|found) or|extra (inputs|forbidden)|duplicate|by another process'}

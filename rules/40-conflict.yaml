@@ -4,7 +4,7 @@ rules:
     match:
       - words:
           - already (exists?|taken|in use|registered|been taken|owned)|file exists|eexist|name taken|exists with (the )?same|(is|are) taken
-          - duplicate (\w+ )?(key|entry|value|record|name|email|detected|error)|unique (constraint|violation)|not unique$|resource in use
+          - duplicate (\w+ )?(key|entry|value|record|name|email|detected|error)|unique (constraint|violation)|not unique$|resource in use|name (\w+ ){0,2}is in use
       - {words: duplicate, guess: true}
     message: That already exists.
     retryable: false
@@ -51,6 +51,7 @@ rules:
           - (version|revision|etag|edit|update|sha) (conflict|mismatch)|stale (\w+ )?(object|data|version|element|error)|optimistic lock\w*|concurrent (modification|update)
           - (modified|changed|updated) (since|by (another|someone))|(has been|was) (\w+ )?modified|(etag|version|revision|sha) (\w+ ){0,2}does not match
           - conditional (check|request) failed|condition not met|non fast forward|not a fast forward|fetch first|updates were rejected|is at \w+ but expected
+          - edited by (another|someone)|(version|revision|branch) (\w+ ){0,2}is (out of date|outdated|behind)
       - status: 412
     message: It has changed since you read it.
     retryable: false
@@ -83,6 +84,7 @@ rules:
       words:
         - sold out|out of stock|fully booked|already (been )?(booked|reserved)|no (availability|vacancy)|(not enough|insufficient|no more) (seats|stock|inventory|rooms|tickets)
         - (seat|slot|room|flight|item|table|product) (\w+ ){0,3}(not available|unavailable|no longer available)|overlaps (with )?(an )?(existing|another)
+        - only \d+ (\w+ )?(left|in stock)
     message: That choice is not available.
     retryable: false
     action: choose_another
@@ -100,8 +102,9 @@ rules:
       - words:
           - failed precondition|precondition (failed|not met|required)|(invalid|illegal|incorrect|wrong|unexpected) (\w+ )?(state|transition)|not in (an? |the )?(\w+ ){1,2}state
           - (must|need to|needs to|has to|have to|please) (\w+ ){1,7}first|must first|must be \w+ed before|before (you can|calling|it can be)|not been (read|initiali[sz]ed|verified|approved) yet|read it first
-          - (cannot|unable to) (\w+ ){1,7}(while|until|in (its|the) current (state|status)|(because|as) it (is|has)|with status|in status|has a status of)|non \w+ order cannot
+          - (cannot|could not|unable to) (\w+ ){1,7}(while|until|in (its|the) current (state|status)|(because|as) it (is|has)|with status|in status|has a status of)|non \w+ order cannot
           - (directory|bucket|folder) (\w+ ){0,5}not empty|enotempty|foreign key (constraint|violation)|dependency violation|not mergeable|cannot be merged|merge conflicts?|is archived|transaction is aborted
+          - cannot \w+ (an? |the )?(completed|closed|cancell?ed|shipped|paid|archived|finali[sz]ed|merged|running|active) \w+|cannot be \w+ed (after|once)|cannot (delete|remove) (\w+ ){1,3}(with|that has)|transition (\w+ ){0,3}not (allowed|valid)|is still (running|in use|pending)
         unless: {words: illegal state exception}
     message: Something else has to happen before this call can work.
     reason: Waiting will not change that.

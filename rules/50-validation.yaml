@@ -57,7 +57,8 @@ rules:
       - words:
           - field required|missing (\d+ )?(required|mandatory)|required (\w+ )?(property|parameters?|arguments?|fields?)|missing (param|parameters?|keywords?|arguments?|fields?)
           - (cannot|must not|may not) be (blank|empty|null)|not null (constraint|violation)|parameter missing
-      - {words: (is|are) (required|missing)|must (provide|specify|supply), guess: true}
+          - required type (\w+ ){1,2}was not provided|not have a default value
+      - {words: (is|are) (required|missing)|(must|please) (provide|specify|supply), guess: true}
     message: A required argument is missing.
     retryable: false
     action: fix_arguments
@@ -151,7 +152,7 @@ rules:
   - code: VALIDATION_UNSUPPORTED
     match:
       - status: [405, 415]
-      - words: method not (allowed|found)|unsupported (media|file|content|format|protocol|operation)|codec cannot (de|en)code|unicode decode error|cannot identify image|not acceptable|(is|not) a directory|eisdir|enotdir|binary files?
+      - words: method not (allowed|found)|unsupported (media|file|content|format|protocol|operation)|codec cannot (de|en)code|unicode decode error|cannot identify image|not acceptable|(is|not) a directory|eisdir|enotdir|binary files?|only (\w+ ){1,2}(queries|statements) are|one statement at a time
       - {words: not supported|unsupported|does not support, guess: true}
     message: The tool does not support this operation or this kind of input.
     retryable: false
@@ -170,6 +171,7 @@ rules:
           - validation errors? for|input should|must be (one of|between|at (least|most)|greater|less|positive|in the (future|past)|a valid|before|after)|is not one of|value (\w+ ){1,3}does not exist for|expected one of|(allowed|valid|permitted|accepted) (values|options)|number format exception|(greater|less) than the m(ax|in)imum
           - no time ?zone found|invalid (value|param|parameter|url|date|email|format|enum|option|literal|input syntax|id|time ?zone|phone)|is not a valid|does not match (the )?(format|pattern)
           - no scheme supplied|url is missing an|check (constraint|violation)|could not convert|does not add up|(date|value) (\w+ ){0,2}out of range|out of range for
+          - (cannot|must not|may not) exceed|exceeds? the max\w*|maximum of \d+|incorrect (\w+ value|padding|number of)|badly formed|data truncated|field overflow|unknown time ?zone|(date|time) is (before|after)
         unless: {status: [404, 502, 503, 504]}
     message: An argument has a value that the tool does not accept.
     retryable: false
@@ -186,7 +188,7 @@ rules:
     match:
       - error_code: [-32600, -32602, -32700]
         unless: {words: not found}
-      - words: parameter validation failed|wrongtype
+      - words: parameter validation failed|wrongtype|not match (the )?expected schema|takes \d+ positional
       - guess: true
         status: [400, 411, 416, 422]
       - guess: true

@@ -132,6 +132,7 @@ rules:
       - words:
           - upstream connect error|connection (was |unexpectedly )?(reset|aborted|closed|lost|broken|terminated)|econnreset|socket hang up|broken pipe|epipe|(remote|server) disconnected|bad gateway
           - closed (the )?connection|lost connection|terminating connection|server has gone away|incomplete (read|chunked)|empty (reply|response) from|premature close|transport (is )?closed|other side closed
+          - connection is closed|browser has been closed|ended prematurely|(^|error )unexpected eof$|^(error )?(httpx )?(read|write|remote protocol) error$
       - {words: connection (error|failed|failure)|network (error|request failed)|fetch failed, guess: true}
     message: The connection broke before an answer came.
     retryable: true
@@ -149,6 +150,7 @@ rules:
       - words:
           - (service|server|backend|upstream|api|model|database|system|temporarily|currently) (is )?(\w+ )?(unavailable|down|busy)|overloaded|(status code|code|14) unavailable
           - (under|for|scheduled) maintenance|no healthy upstream|circuit (breaker )?(\w+ )?(is )?open|no (\w+ )?(brokers?|servers?|nodes?|hosts?|backends?|instances?|workers?) (is |are )?available|(at|over|insufficient|no) (\w+ )?capacity|is (currently loading|loading the|starting up|shutting down)|not currently available
+          - (service|server|network) is (offline|down|not responding)|experiencing (\w+ )?(high|heavy)|upstream (request )?(failed|error)$
         unless: {status: 500, words: internal server error}
       - {words: unavailable|try again later|temporary (error|failure|problem)|indisponible|no disponible|indisponível|nicht (verfügbar|erreichbar), unless: {words: internal|unexpected|went wrong}, guess: true}
     message: The service is down or overloaded for now.

@@ -59,7 +59,7 @@ rules:
       - status: 404
       - words:
           - not ?found|(does|do) not exist|no such|(could not|cannot|unable to|failed to) (find|locate|be found)|not resolve to an?|not match any|resource missing|no rows
-          - no (\w+ ){1,3}(found|exists?|with (the |that |this )?(id|name))|non ?existent|cannot (get|post) x$
+          - no (\w+ ){1,3}(found|exists?|with (the |that |this )?(id|name))|there is no \w+ (with|named|called)|no record of|manifest unknown|non ?existent|cannot (get|post) x$
           - nicht gefunden|introuvable|non trouvée?|no encontrad[oa]|não encontrad[oa]|non trovat[oa]|niet gevonden|no existe|\S*(не найден|不存在|未找到|見つかりません)\S*
         unless: {words: module not found|no module named|class not found}
       - {words: '^(\d+ |\w+ error |error )*unknown (\w+ )?\w+', unless: {words: 'unknown (\w+ )?(error|exception|reason|failure)|exception'}, guess: true}

@@ -74,6 +74,7 @@ rules:
       - words:
           - has no attribute|cannot read propert(y|ies)|is not (a function|defined|subscriptable|iterable|callable|json serializable)|null (pointer|reference)|object reference not set|nil (pointer|class)
           - index out of (range|bounds)|division by zero|unsupported operand|cannot return null|recursion depth|call stack size|undefined method|unhashable type|can only concatenate|values to unpack|referenced before assignment|segmentation fault|panicked|exception calling application
+          - event loop is closed|changed size during|class cast exception|stack overflow error|circular structure|truth value of|disk image is malformed|(worker|process) crashed
       - exception: "{Key,Index,Attribute,Type,Name,UnboundLocal,ZeroDivision,Assertion,Reference,Recursion,Match,FunctionClause,NoMethod}Error"
         unless: {words: fetch failed|failed to fetch|network|invalid|must be|unknown}
       - {exception: "{Key,Index,Attribute,Type}Error", guess: true}
@@ -91,7 +92,7 @@ rules:
   - code: INTERNAL_ERROR
     match:
       - status: 500
-      - words: internal (\w+ )?(error|failure|exception)|(status code|code|13) internal|server error|backend error|unhandled exception
+      - words: internal (\w+ )?(error|failure|exception)|(status code|code|13) internal|server error|backend error|unhandled exception|wrong on our (end|side)
       - {status: 5xx, guess: true}
       - {words: (unexpected|unknown) (error|exception)|server had an error, unless: {words: '^(\w+ ){0,4}\w+$'}, guess: true}
       - {error_code: [-32603, internal], guess: true}
