@@ -4,18 +4,23 @@ Everything here works on UTF-8 bytes: given a str, the RE2 binding converts offs
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Any, TypeAlias, TypeVar
 
 import re2
 
 Regex: TypeAlias = Any
 Found: TypeAlias = Any
+Built = TypeVar("Built")
 
 PatternError = re2.error
 
-_SET_MEMORY = 4 << 20
-_MEMORY_PER_PATTERN = 32 << 10
+# RE2 caches the states that it meets, up to 8 MB for each pattern unless told otherwise, and then starts afresh.
+_MEMORY = 32 << 10
+_MEMORY_PER_CHARACTER = 256
+_MOST_MEMORY = 8 << 20
 _GROUP_NAME = re.compile(r"(?<!\\)\(\?P?<(\w+)>")
 _GLOB_TOKEN = re.compile(r"\[!?[^\]\[\\]+\]|.", re.DOTALL)
 
@@ -24,16 +29,29 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def _options() -> Any:
+def within_memory(build: Callable[[int], Built], characters: int) -> Built:
+    """Builds with a budget that suits the patterns' length, or a larger one where they repeat, as in `.{500}`."""
+    memory = _MEMORY + characters * _MEMORY_PER_CHARACTER
+    while memory < _MOST_MEMORY:
+        with suppress(re2.error):
+            return build(memory)
+        memory *= 4
+    return build(memory)
+
+
+def _options(memory: int = _MEMORY) -> Any:
     options = re2.Options()
+    options.max_mem = memory
     options.case_sensitive = False
     options.log_errors = False
+    options.never_capture = True  # named groups still capture; finding the others would only cost time
     return options
 
 
 def regex(pattern: str) -> Regex:
     """Groups are numbered apart, since of several with one name RE2 reports only the first."""
-    return re2.compile(encode(_GROUP_NAME.sub(lambda name: f"(?P<{name[1]}_{name.start()}>", pattern)), _options())
+    numbered = encode(_GROUP_NAME.sub(lambda name: f"(?P<{name[1]}_{name.start()}>", pattern))
+    return within_memory(lambda memory: re2.compile(numbered, _options(memory)), len(pattern))
 
 
 def either(patterns: Iterable[str]) -> str:
@@ -67,11 +85,13 @@ def group_names(pattern: str) -> list[str]:
 
 
 def captures(found: Found) -> dict[str, str]:
-    return {
-        name.decode().rpartition("_")[0]: value.decode(errors="replace")
-        for name, value in found.groupdict().items()
-        if value is not None
-    }
+    groups = ((name, found.group(index)) for name, index in _groups(found.re))
+    return {name: value.decode(errors="replace") for name, value in groups if value is not None}
+
+
+@lru_cache(512)
+def _groups(pattern: Regex) -> list[tuple[str, int]]:
+    return [(name.decode().rpartition("_")[0], index) for name, index in pattern.groupindex.items()]
 
 
 def from_glob(glob: str) -> str:
@@ -96,31 +116,24 @@ def from_glob(glob: str) -> str:
 
 
 class PatternSet:
-    """Many patterns, searched in one pass, or in one for each shard.
+    """Many patterns, searched in one pass."""
 
-    RE2 builds a state for each combination of partial matches that it meets. Phrases with gaps combine in so many ways
-    that one automaton keeps outgrowing its cache, where a few smaller ones do not.
-    """
-
-    def __init__(self, patterns: Sequence[str], *, anchored: bool = False, shards: int = 1) -> None:
+    def __init__(self, patterns: Sequence[str], *, anchored: bool = False) -> None:
         self._patterns = patterns
         self._anchor = "^" if anchored else ""
         self._compiled: dict[int, Regex] = {}
-        self._sets = []
-        for shard in range(min(shards, len(patterns))):
-            members = patterns[shard::shards]
-            options = _options()
-            options.max_mem = _SET_MEMORY + len(members) * _MEMORY_PER_PATTERN
-            self._sets.append((re2.Set.MatchSet if anchored else re2.Set.SearchSet)(options))
-            for pattern in members:
-                self._sets[-1].Add(encode(pattern))
-            self._sets[-1].Compile()
+        self._set = within_memory(self._compile, sum(map(len, patterns)))
+
+    def _compile(self, memory: int) -> Any:
+        compiled = (re2.Set.MatchSet if self._anchor else re2.Set.SearchSet)(_options(memory))
+        for pattern in self._patterns:
+            compiled.Add(encode(pattern))
+        compiled.Compile()
+        return compiled
 
     def hits(self, data: bytes) -> Sequence[int]:
         """The indexes of the patterns that match, in no order."""
-        if (shards := len(self._sets)) == 1:
-            return self._sets[0].Match(data) or ()
-        return [shard + hit * shards for shard, each in enumerate(self._sets) for hit in each.Match(data) or ()]
+        return self._set.Match(data) or ()
 
     def search(self, index: int, data: bytes) -> Found | None:
         if index not in self._compiled:
@@ -132,6 +145,25 @@ class PatternSet:
         hits = self.hits(data)
         found = self.search(min(hits), data) if hits else None
         return captures(found) if found else None
+
+
+class PhraseSet:
+    """Many patterns, of which only those whose literal words occur are tried.
+
+    Phrases with gaps combine in so many ways that one automaton for all of them would keep outgrowing its cache.
+    """
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._filter = re2.Filter()
+        for pattern in patterns:
+            within_memory(partial(self._add, pattern), 0)
+        self._filter.Compile()
+
+    def _add(self, pattern: str, memory: int) -> None:
+        self._filter.Add(encode(pattern), _options(memory))
+
+    def hits(self, data: bytes) -> Sequence[int]:
+        return self._filter.Match(data) or ()
 
 
 def without(pattern: Regex, data: bytes, filler: bytes = b"", limit: int = 200) -> bytes:
