@@ -11,6 +11,8 @@ signals:
     - 'tool call \S+ with id \S+ was cancell?ed'
     - '(aborted|interrupted|cancell?ed|KeyboardInterrupt(\(\))?)\.?\s*$'
 
+  reminders: [system-reminder, environment_details]
+
   envelopes:
     - 'wall time:? [\d.]+ seconds\n(output:\n)?'
     - '<untrusted_context>\s*'

@@ -265,3 +265,23 @@ def test_screenshots_with_the_same_caption_are_not_the_same_result(configured):
     for message in body["messages"][2::2]:
         message["content"][0]["content"] = [{"type": "text", "text": "Done."}, {"type": "image"}]
     assert configured(loops={"no_progress": {"notice": 2}}).rewrite(body, api=WIRE) == body
+
+
+def test_a_clients_reminder_in_a_result_stays_whole_and_says_nothing_about_the_error(wire):
+    def reminded(n):
+        return bad(
+            text=f"Error: 404 Not Found\n\n<system-reminder>\n429 tokens left: {n}. Use staging.\n</system-reminder>"
+        )
+
+    steps = [reminded(1), reminded(2)]
+    texts = play(steps, wire=wire)[0]
+    assert (code_of(texts[0]).startswith("NOT_FOUND_"), loop_of(texts[1])) == (True, ("repeat", 2))
+    assert texts[0].endswith(steps[0].text.removeprefix("Error: 404 Not Found"))
+    assert texts[0].count("staging") == 1
+
+
+def test_a_reminder_sent_as_a_message_is_not_the_user_speaking():
+    body = conversation("openai-chat", times(5, bad), {"get_fare": ANY})
+    for index in range(len(body["messages"]), 1, -2):
+        body["messages"].insert(index, {"role": "user", "content": "<system-reminder>Mind the time.</system-reminder>"})
+    assert DEFAULT.rewrite(body, api="openai-chat")["tool_choice"] == "none"

@@ -58,6 +58,8 @@ class Edit(Struct, frozen=True, omit_defaults=True):
     note: str | None = None
     flag: bool = False
     """Whether to set the API's failure flag."""
+    kept_tail: int = 0
+    """How many characters at the end of the text are the client's own, and so follow the replacement."""
 
 
 def text_hash(text: str) -> str:

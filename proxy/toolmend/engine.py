@@ -13,6 +13,7 @@ from toolmend.diagnosis.verdict import IGNORED, Diagnosis
 from toolmend.directive import Directive
 from toolmend.loops import Detector, Loop, Step
 from toolmend.progress import Outcome, State
+from toolmend.reminders import without_reminders
 from toolmend.settings import Settings
 
 _LONGEST_TOOL_NAME = 128
@@ -71,6 +72,7 @@ class Folded(Struct, frozen=True):
 class Engine:
     def __init__(self, diagnoser: Diagnoser, settings: Settings) -> None:
         self.diagnoser = diagnoser
+        self.reminders = diagnoser.rulebook.vocabulary.reminders
         self._detector = Detector(settings.loops)
         self._format = settings.directive.format
         self._holdout = settings.holdout
@@ -88,8 +90,9 @@ class Engine:
 
     def _decide(self, before: State, turn: Turn, context: Context) -> Folded:
         holdout = int.from_bytes(turn.key[:4]) < self._holdout * 2**32 if before.holdout is None else before.holdout
-        diagnoses = [self._diagnose(result, before, context) for result in turn.results]
-        outcomes = [self._outcome(*pair) for pair in zip(turn.results, diagnoses, strict=True)]
+        results = list(map(self._tools_own, turn.results))
+        diagnoses = [self._diagnose(result, before, context) for result in results]
+        outcomes = list(map(self._outcome, results, diagnoses))
         state = structs.replace(before.advance(outcomes), holdout=holdout)
 
         loops = [self._detector.loop_of(outcome, state) for outcome in outcomes]
@@ -98,12 +101,19 @@ class Engine:
             self._edit(diagnosis, loop, stop, position == stopped_at, state, context)
             for position, (diagnosis, loop) in enumerate(zip(diagnoses, loops, strict=True))
         ]
-        findings = list(map(Finding, turn.results, outcomes, diagnoses, loops, edits))
+        for position, (whole, own, edit) in enumerate(zip(turn.results, results, edits, strict=True)):
+            if own is not whole and edit and edit.replacement:
+                edits[position] = structs.replace(edit, kept_tail=len(whole.text) - len(own.text))
+        findings = list(map(Finding, results, outcomes, diagnoses, loops, edits))
 
         raw = holdout or context.mode == "observe"
         made = {} if raw else {position: edit for position, edit in enumerate(edits) if edit}
         events = Events(raw, findings, _recoveries(before, outcomes), stop)
         return Folded(state, Decision(outcomes, made, holdout), events)
+
+    def _tools_own(self, result: Result) -> Result:
+        text = without_reminders(result.text, self.reminders)
+        return structs.replace(result, text=text) if 0 < len(text) < len(result.text) else result
 
     def _diagnose(self, result: Result, state: State, context: Context) -> Diagnosis:
         def attempt(fingerprint: str) -> int:

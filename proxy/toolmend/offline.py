@@ -18,7 +18,7 @@ class Mended:
 
 
 def mend_offline(engine: Engine, document: Document, settings: Settings) -> Mended:
-    transcript = read_turns(document, start_of(document))
+    transcript = read_turns(document, start_of(document), engine.reminders)
     context = Context(OfferedTools(document, transcript.tool_items), settings.mode, settings.stance)
     state, steps = State(), []
     items: dict[int, bytes] = {}

@@ -17,7 +17,8 @@ Side: TypeAlias = Literal["read", "write"]
 
 log = logging.getLogger(__name__)
 
-_MEMORY_BYTES = 8 << 20
+_RECENT_BYTES = 4 << 20
+_UNSAVED_BYTES = 8 << 20
 _ENTRY_OVERHEAD = 256
 _BATCH = 500
 _RETRY_SECONDS = 0.5
@@ -28,8 +29,8 @@ _PROBE = Write(b"probe", b"", 1, replace=True)
 class Ledger:
     def __init__(self, store: Store, timeout_seconds: float, on_fault: Callable[[], None]) -> None:
         self._store, self._timeout, self._on_fault = store, timeout_seconds, on_fault
-        self._recent: Lru[bytes, bytes] = Lru(_MEMORY_BYTES)
-        self._unsaved: Lru[bytes, Write] = Lru(_MEMORY_BYTES)
+        self._recent: Lru[bytes, bytes] = Lru(_RECENT_BYTES)
+        self._unsaved: Lru[bytes, Write] = Lru(_UNSAVED_BYTES)
         # A full disk stops writes only, and history needs the reads most.
         self._down: set[Side] = set()
         self._background: set[asyncio.Task[object]] = set()
@@ -63,8 +64,8 @@ class Ledger:
     async def put(self, write: Write) -> bytes | None:
         """Gives the value that was there before, which stays unless the write replaces it."""
         remembered = self._recent.get(write.key)
-        answers = await self._write([write])
-        before = self._recent.get(write.key) if answers is None else answers[0] or remembered
+        answers = await self._attempt("write", self._store.swap, write)
+        before = self._recent.get(write.key) if answers is None else next(iter(answers), remembered)
         if answers is None and (write.replace or before is None):
             self._postpone(write)
         self._remember(write.key, write.value if write.replace or before is None else before)
@@ -95,7 +96,7 @@ class Ledger:
                 for write in batch:
                     self._postpone(write)
 
-    async def _write(self, writes: Sequence[Write]) -> list[bytes | None] | None:
+    async def _write(self, writes: Sequence[Write]) -> int | None:
         return await self._attempt("write", self._store.write, writes)
 
     async def _attempt(self, side: Side, action: Callable[[Item], Awaitable[Answer]], argument: Item) -> Answer | None:

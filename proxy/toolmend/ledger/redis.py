@@ -33,7 +33,13 @@ class RedisStore:
         await self._check_format()
         return await self._redis.mget([self._name(key) for key in keys]) if keys else []  # type: ignore[return-value]
 
-    async def write(self, writes: Sequence[Write]) -> list[bytes | None]:
+    async def swap(self, write: Write) -> list[bytes]:
+        return [before for before in await self._set([write]) if before is not None]
+
+    async def write(self, writes: Sequence[Write]) -> int:
+        return len(await self._set(writes))
+
+    async def _set(self, writes: Sequence[Write]) -> list[bytes | None]:
         await self._check_format()
         async with self._redis.pipeline(transaction=False) as pipeline:
             for key, value, seconds, replace in writes:

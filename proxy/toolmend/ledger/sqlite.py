@@ -21,6 +21,11 @@ _SCHEMA = (
     f"PRAGMA user_version = {FORMAT}",
 )
 _READ = "SELECT value FROM entries WHERE key = ? AND used + seconds > ?"
+_WRITE = (
+    "INSERT INTO entries VALUES (?, ?, ?, ?) ON CONFLICT (key) DO UPDATE"
+    " SET seconds = excluded.seconds, used = excluded.used, value = excluded.value"
+    " WHERE ? OR used + seconds <= excluded.used"
+)
 _DROP = (
     "DELETE FROM entries WHERE key IN (SELECT key FROM entries WHERE seconds = ? AND used < ? ORDER BY used LIMIT ?)"
 )
@@ -47,7 +52,10 @@ class SqliteStore:
     async def read(self, keys: Sequence[bytes]) -> list[bytes | None]:
         return await self._reader.run(lambda db: [_value(db, key, time.time()) for key in keys])
 
-    async def write(self, writes: Sequence[Write]) -> list[bytes | None]:
+    async def swap(self, write: Write) -> list[bytes]:
+        return await self._writer.run(lambda db: self._swap(db, write))
+
+    async def write(self, writes: Sequence[Write]) -> int:
         return await self._writer.run(lambda db: self._write(db, writes))
 
     async def extend(self, keys: Sequence[bytes], seconds: float) -> None:
@@ -65,23 +73,30 @@ class SqliteStore:
         await self._reader.close()
         await self._writer.close()
 
-    def _write(self, db: sqlite3.Connection, writes: Sequence[Write]) -> list[bytes | None]:
+    def _swap(self, db: sqlite3.Connection, write: Write) -> list[bytes]:
+        now = self._make_room(db, [write])
+        key, value, seconds, replace = write
+        if db.execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", (key, seconds, now, value)).rowcount:
+            return []  # nearly always a new key, which takes one statement
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            before = _value(db, key, now)
+            db.execute(_WRITE, (key, seconds, now, value, replace))
+        return [] if before is None else [before]
+
+    def _write(self, db: sqlite3.Connection, writes: Sequence[Write]) -> int:
+        now = self._make_room(db, writes)
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            db.executemany(_WRITE, [(key, seconds, now, value, replace) for key, value, seconds, replace in writes])
+        return len(writes)
+
+    def _make_room(self, db: sqlite3.Connection, writes: Sequence[Write]) -> float:
         now = time.time()
         if now > self._next_sweep or self._unswept_bytes > min(self._max_bytes / 20, _SWEEP_BYTES):
             self._sweep(db, now)
-        self._unswept_bytes += sum(len(write.value) + _ROW_OVERHEAD for write in writes)
-        if len(writes) == 1:  # nearly always a new key, which takes one statement
-            key, value, seconds, _ = writes[0]
-            if db.execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", (key, seconds, now, value)).rowcount:
-                return [None]
-        before = []
-        with db:
-            db.execute("BEGIN IMMEDIATE")
-            for key, value, seconds, replace in writes:
-                before.append(_value(db, key, now))
-                if replace or before[-1] is None:
-                    db.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", (key, seconds, now, value))
-        return before
+        self._unswept_bytes += sum([len(write.value) + _ROW_OVERHEAD for write in writes])
+        return now
 
     def _sweep(self, db: sqlite3.Connection, now: float) -> None:
         """Drops what has expired and then, near the cap, what was used longest ago. Bounded, as a request waits."""

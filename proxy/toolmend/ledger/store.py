@@ -29,8 +29,11 @@ class Store(Protocol):
 
     async def read(self, keys: Sequence[bytes]) -> list[bytes | None]: ...
 
-    async def write(self, writes: Sequence[Write]) -> list[bytes | None]:
-        """Each write is atomic, and gives the value that its key had before."""
+    async def swap(self, write: Write) -> list[bytes]:
+        """One atomic write. Gives the value that its key had before, if it had one."""
+
+    async def write(self, writes: Sequence[Write]) -> int:
+        """Gives the number of writes."""
 
     async def extend(self, keys: Sequence[bytes], seconds: float) -> None: ...
 

@@ -66,6 +66,8 @@ class Signals(Strict):
     """What a client puts before any result. It is removed."""
     wrappers: Patterns = ()
     """What a client puts before a failure. It is removed."""
+    reminders: Names = ()
+    """The tags in which a client adds its own text, after a result or as a message. That text is kept as it is."""
     openings: Patterns = ()
     """How a failure starts, in a syntax that only errors have."""
     complaints: Patterns = ()

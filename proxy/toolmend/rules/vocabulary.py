@@ -27,6 +27,7 @@ class Vocabulary:
         self.reassurances = _phrases(signals.reassurances + signals.outcomes)
         self.outcomes = _phrases(signals.outcomes)
         self.continuations = PatternSet(signals.continuations, anchored=True)
+        self.reminders = signals.reminders
         self.command_arguments = frozenset(map(plain_key, signals.command_arguments))
         self.exit_codes = PatternSet(signals.exit_codes)
         self.failed_commands = PatternSet(signals.failed_commands)

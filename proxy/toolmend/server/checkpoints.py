@@ -21,8 +21,8 @@ Prefixes: TypeAlias = dict[int, bytes]
 
 # Clients move cache marks about in their last few messages, so a few turns before the last are kept too.
 KEPT_TURNS = 4
-_LOOK_BACK_ITEMS = 64
-_MEMORY_BYTES = 16 << 20
+_LOOK_BACK_ITEMS = 32
+_MEMORY_BYTES = 6 << 20
 _BASE_WEIGHT = 2048
 _SEED = secrets.randbits(64)
 

@@ -127,7 +127,7 @@ class Mending:
             start = self._checkpoints.latest(document, prefixes) or Checkpoint(start_of(document), State(), {}, expires)
         unread = document.items[start.cursor.index :]
         heavy = heavy or len(unread) > _INLINE_NEW_ITEMS or sum(map(len, unread)) > _INLINE_NEW_BYTES
-        transcript = await offload(heavy, read_turns, document, start.cursor)
+        transcript = await offload(heavy, read_turns, document, start.cursor, self.engine.reminders)
         heavy |= sum([len(placed.places) for placed in transcript.turns]) > _INLINE_RESULTS
         tools = OfferedTools(document, transcript.tool_items, inherited)
         return Draft(incoming, document, thread, prefixes, start, transcript, tools, heavy)

@@ -27,7 +27,8 @@ def has_media(content: Json) -> bool:
 
 
 def edited_text(text: str, edit: Edit) -> str:
-    text = text if edit.replacement is None else edit.replacement
+    if edit.replacement is not None:
+        text = edit.replacement + text[len(text) - edit.kept_tail :]
     return "\n\n".join(filter(None, [text, edit.note]))
 
 
@@ -39,7 +40,7 @@ def edited(content: Json, edit: Edit, text_type: str | None = "text") -> Json:
     if not texts:
         return [*content, {**({"type": text_type} if text_type else {}), "text": edited_text("", edit)}]
     kept = texts[-1] if edit.replacement is None else texts[0]
-    kept["text"] = edited_text(kept["text"], edit)
+    kept["text"] = edited_text(text_of(content) if edit.kept_tail else kept["text"], edit)
     if edit.replacement is None:
         return content
     for dropped in texts[1:]:

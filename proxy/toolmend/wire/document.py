@@ -48,13 +48,16 @@ class Document:
 
     def read(self, index: int) -> Item:
         """An item that cannot be read counts as empty, so that the rest of the history is still mended."""
-        if index != self._last_read[0]:
-            try:
-                item = _decode(self.items[index])
-                self._last_read = index, self.api.read(item) if isinstance(item, dict) else NOTHING
-            except (ValueError, RecursionError):
-                return NOTHING
-        return self._last_read[1]
+        if index == self._last_read[0]:
+            return self._last_read[1]
+        try:
+            parsed = _decode(self.items[index])
+            item = self.api.read(parsed) if isinstance(parsed, dict) else NOTHING
+        except (ValueError, RecursionError):
+            return NOTHING
+        if item.assistant:  # finding a checkpoint reads the same one just before
+            self._last_read = index, item
+        return item
 
     def edited(self, index: int, edits: Mapping[int, Edit]) -> bytes | None:
         """One item, with the results at these positions edited. None if it is nested too deep to write."""

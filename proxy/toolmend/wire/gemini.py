@@ -92,7 +92,9 @@ def _edited(response: Json, edit: Edit) -> Object:
     key = _payload_key(response)
     if edit.replacement is not None:
         kept = {"name": response["name"]} if key and "name" in response else {}
-        return kept | {"error" if edit.flag else key or "output": edited_text("", edit)}
+        return kept | {
+            "error" if edit.flag else key or "output": edited_text(json_text(response[key] if key else response), edit)
+        }
     if key and isinstance(response[key], str):
         return {**response, key: edited_text(response[key], edit)}
     if isinstance(response, dict) and "notice" not in response:

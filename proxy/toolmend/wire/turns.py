@@ -8,10 +8,12 @@ from functools import cached_property
 from msgspec import Struct
 
 from toolmend.conversation import Call, Edit, Json, Result, Tools, Turn, canonical, text_hash
+from toolmend.reminders import without_reminders
 from toolmend.wire.api import Output
 from toolmend.wire.document import Document
 
 _MOST_OPEN_CALLS = 1024
+_END_CHARACTERS = 512 << 10
 
 
 class Cursor(Struct, frozen=True):
@@ -51,7 +53,7 @@ def start_of(document: Document) -> Cursor:
     return Cursor(chain(b"", document.api.name))
 
 
-def read_turns(document: Document, cursor: Cursor) -> Transcript:
+def read_turns(document: Document, cursor: Cursor, reminders: Sequence[str] = ()) -> Transcript:
     reader = _Reader(cursor)
     for index in range(cursor.index, len(document.items)):
         item = document.read(index)
@@ -61,7 +63,7 @@ def read_turns(document: Document, cursor: Cursor) -> Transcript:
         elif item.outputs:
             reader.add_results(index, item.outputs)
         elif item.user_text is not None:
-            reader.hear_user(item.user_text)
+            reader.hear_user(item.user_text, reminders)
         elif item.tools:
             reader.tool_items += (index,)
         if item.assistant or item.outputs or item.user_text is not None:
@@ -128,24 +130,30 @@ class _Reader:
         self.calls = _Calls(cursor.open_calls)
         self.turns: list[PlacedTurn] = []
         self.results: list[Result] = []
+        self.identities: list[tuple[Json, ...]] = []
         self.places: list[tuple[int, int]] = []
         self.heard: list[str] = []
         self.heard_before: list[str] = []
         self.user_spoke = self.after_user = self.ends_with_user_text = False
 
-    def hear_user(self, text: str) -> None:
+    def hear_user(self, text: str, reminders: Sequence[str]) -> None:
         if not self.opened:
             self.key = chain(self.key, text)
         else:
             self.heard.append(text_hash(text))
-        self.opened = self.user_spoke = True
-        self.calls.close_batch()  # a call that the user spoke over is found again only by its id
+        self.opened = True
+        if not text or without_reminders(text, reminders):
+            self.user_spoke = True
+            self.calls.close_batch()  # a call that the user spoke over is found again only by its id
 
     def add_results(self, index: int, outputs: Sequence[Output]) -> None:
         self.after_user |= self.user_spoke
         self.heard_before += self.heard
         self.opened, self.user_spoke, self.heard = True, False, []
-        self.results += [Result(self.calls.answer(each), each.text, each.flagged, each.media) for each in outputs]
+        for output in outputs:
+            call = self.calls.answer(output)
+            self.results.append(Result(call, _abridged(output.text), output.flagged, output.media))
+            self.identities.append(_identity(call, output))
         self.places += [(index, position) for position in range(len(outputs))]
 
     def close_turn(self) -> None:
@@ -153,17 +161,21 @@ class _Reader:
             return
         # Clients edit the user's later words, so those count only where no call id tells two conversations apart.
         words = () if self.results[0].call.id else self.heard_before
-        self.key = chain(self.key, bool(self.heard_before), words, [_identity(result) for result in self.results])
+        self.key = chain(self.key, bool(self.heard_before), words, self.identities)
         end = self.places[-1][0] + 1
         after = Cursor(self.key, end, True, self.calls.close_batch(), tuple(i for i in self.tool_items if i < end))
         self.turns.append(PlacedTurn(Turn(self.key, tuple(self.results), self.after_user), self.places, after))
-        self.results, self.places, self.heard_before, self.after_user = [], [], [], False
+        self.results, self.identities, self.places, self.heard_before, self.after_user = [], [], [], [], False
 
 
-def _identity(result: Result) -> tuple[Json, ...]:
+def _abridged(text: str) -> str:
+    """Diagnosis reads only the ends of a long text, so the rest need not stay in memory."""
+    return text if len(text) <= 2 * _END_CHARACTERS else text[:_END_CHARACTERS] + text[-_END_CHARACTERS:]
+
+
+def _identity(call: Call, output: Output) -> tuple[Json, ...]:
     """What a turn's key covers. Ledgers are keyed by this, so it can never change."""
-    call = result.call
-    return call.id, call.tool, call.arguments, call.malformed, text_hash(result.text), result.flagged
+    return call.id, call.tool, call.arguments, call.malformed, text_hash(output.text), output.flagged
 
 
 class _Calls:
