@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from xxhash import xxh3_64_hexdigest
 
 from toolmend import notices
-from toolmend.conversation import Edit, Json, Mode, Result, Stance, Tools, Turn, canonical, text_hash
+from toolmend.conversation import Edit, Json, Mode, Result, Stance, Tools, Turn, canonical
 from toolmend.diagnosis.diagnoser import Diagnoser
 from toolmend.diagnosis.verdict import IGNORED, Diagnosis
 from toolmend.directive import Directive
@@ -97,18 +97,17 @@ class Engine:
 
         loops = [self._detector.loop_of(outcome, state) for outcome in outcomes]
         stopped_at, stop = self._stop(loops, turn, state)
-        edits = [
-            self._edit(diagnosis, loop, stop, position == stopped_at, state, context)
-            for position, (diagnosis, loop) in enumerate(zip(diagnoses, loops, strict=True))
-        ]
-        for position, (whole, own, edit) in enumerate(zip(turn.results, results, edits, strict=True)):
-            if own is not whole and edit and edit.replacement:
-                edits[position] = structs.replace(edit, kept_tail=len(whole.text) - len(own.text))
+        edits: list[Edit | None] = [None] * len(results)
+        for position, (diagnosis, loop) in enumerate(zip(diagnoses, loops, strict=True)):
+            if diagnosis.directive or loop or stop:
+                edit = self._edit(diagnosis, loop, stop, position == stopped_at, state, context)
+                kept_tail = len(turn.results[position].text) - len(results[position].text)
+                edits[position] = structs.replace(edit, kept_tail=kept_tail) if edit and edit.replacement else edit
         findings = list(map(Finding, results, outcomes, diagnoses, loops, edits))
 
         raw = holdout or context.mode == "observe"
         made = {} if raw else {position: edit for position, edit in enumerate(edits) if edit}
-        events = Events(raw, findings, _recoveries(before, outcomes), stop)
+        events = Events(raw, findings, _recoveries(before, outcomes) if before.setbacks else (), stop)
         return Folded(state, Decision(outcomes, made, holdout), events)
 
     def _tools_own(self, result: Result) -> Result:
@@ -134,7 +133,7 @@ class Engine:
         if diagnosis.kind != "success":
             answer = _digest(call.tool, diagnosis.fingerprint)
         else:
-            answer = "" if result.media else text_hash(result.text)[:16]
+            answer = "" if result.media else xxh3_64_hexdigest(result.text.encode())
         return Outcome(
             diagnosis.kind, tool, asked, answer, diagnosis.code, diagnosis.retryable, traits.writes, traits.command
         )

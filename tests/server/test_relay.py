@@ -121,7 +121,7 @@ def test_the_response_gains_no_server_or_content_type(proxy, provider):
     provider.handler = handler
     reply = fetch(proxy.port, "GET", "/v1/files/f/content")
     assert (reply.body, reply.headers.get_all("set-cookie")) == (b"ok", ["a", "b"])
-    assert {name.lower() for name in reply.headers} == {"set-cookie", "content-length", "date"}
+    assert {name.lower() for name in reply.headers} == {"set-cookie", "content-length"}
 
 
 @pytest.mark.parametrize("status", [200, 307, 400, 404, 429, 529])

@@ -66,7 +66,7 @@ def test_numbers_and_lone_surrogates_keep_their_values(fields):
 
 
 def test_bytes_outside_an_edited_item_are_untouched():
-    head, tail = b'{ "messages" :\r\n [ {"role":"user","content":"caf\\u00e9"} ,\t', b' ] , "n":1.50 }\n'
+    head, tail = b'{ "messages" :\r\n [ {"role":"user","content":"caf\\u00e9"},{} ,\t', b' ] , "n":1.50 }\n'
     written = replace_results("openai-chat", head + b'{"role": "tool", "content": "OLD"}' + tail)
     assert written == head + b'{"role":"tool","content":"NEW"}' + tail
 

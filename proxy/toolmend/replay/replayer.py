@@ -26,7 +26,7 @@ _decode_standings = msgspec.msgpack.Decoder(list[Standing]).decode
 
 class Replayer:
     def __init__(self, settings: Settings, rules: Rulebook, proposed: Rulebook | None, scratch: Scratch) -> None:
-        self._stance, self._scratch = settings.stance, scratch
+        self._stance, self._scratch, self._reminders = settings.stance, scratch, rules.vocabulary.reminders
         # The question is what mending would do, whatever share of today's traffic is left raw.
         settings, sanitiser = settings.model_copy(update={"holdout": 0}), Sanitiser(settings.sanitise)
         self._tallies = [
@@ -66,7 +66,7 @@ class Replayer:
         return skipped
 
     def _replay(self, document: Document, at: str) -> None:
-        transcript = read_turns(document, _start(document))
+        transcript = read_turns(document, _start(document), self._reminders)
         turns = [placed.turn for placed in transcript.turns]
         contents = [_content(turn) for turn in turns]
         keys = self._keys(turns, contents)

@@ -40,8 +40,8 @@ class Share:
         await invite_body(request)
         body = io.BytesIO()  # unlike joining chunks, it never holds the body twice
         try:
-            while chunk := await request.content.readany():
-                self._add(chunk, body)
+            while not request.content.at_eof():
+                self._add(await request.content.readany(), body)
         except web.RequestPayloadError:
             raise Refusal(400, "the request body is not valid HTTP.") from None
         return body.getvalue()

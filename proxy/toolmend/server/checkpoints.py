@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 from xxhash import xxh3_128
 
+from toolmend.conversation import canonical
 from toolmend.lru import Lru
 from toolmend.progress import State
 from toolmend.wire.document import Document
@@ -72,7 +73,8 @@ class Checkpoints:
 
 
 def _weight(checkpoint: Checkpoint) -> int:
-    state = checkpoint.state
+    state, calls = checkpoint.state, checkpoint.cursor.open_calls
     tables = len(checkpoint.items) + len(state.streaks) + len(state.setbacks) + len(state.successful_calls)
-    calls = sum(len(repr(call)) for call in checkpoint.cursor.open_calls)
-    return _BASE_WEIGHT + sum(map(len, checkpoint.items.values())) + 100 * tables + calls
+    return (
+        _BASE_WEIGHT + sum(map(len, checkpoint.items.values())) + 100 * tables + (len(canonical(calls)) if calls else 0)
+    )

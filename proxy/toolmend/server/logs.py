@@ -12,6 +12,7 @@ from toolmend.conversation import Json
 from toolmend.settings import Log
 
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
+_encode = json.JSONEncoder(default=str).encode
 _PLAIN = re.compile(r"[\w./:@=+-]+", re.ASCII)
 
 
@@ -40,7 +41,7 @@ class _Json(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         line = {"time": time, "level": record.levelname.lower(), "message": record.getMessage()}
-        return json.dumps(line | _fields(record), default=str)
+        return _encode(line | _fields(record))
 
 
 class _Text(logging.Formatter):
@@ -50,4 +51,4 @@ class _Text(logging.Formatter):
 
 
 def _quoted(value: Json) -> str:
-    return value if isinstance(value, str) and _PLAIN.fullmatch(value) else json.dumps(value, default=str)
+    return value if isinstance(value, str) and _PLAIN.fullmatch(value) else _encode(value)

@@ -88,7 +88,7 @@ class Metrics:
         _start_at_zero(self._errors, known[: self._label_values], [OTHER], _ARMS)
 
     def count(self, events: Events) -> None:
-        arm = "raw" if events.raw else "mended"
+        arm, new_loops = "raw" if events.raw else "mended", set()
         for finding in events.findings:
             tool = self._tool(finding.outcome.tool)
             self._results(tool).inc()
@@ -96,27 +96,32 @@ class Metrics:
                 code = self._codes.admit(finding.outcome.code)
                 has_room = self._error_series.admit(f"{code} {tool} {arm}") != OTHER
                 self._errors(code, tool if has_room else OTHER, arm).inc()
-        loops = [*(finding.loop for finding in events.findings), events.stop]
-        for kind, tool in {(loop.kind, loop.tool) for loop in loops if loop and loop.new}:
+            if finding.loop and finding.loop.new:
+                new_loops.add((finding.loop.kind, finding.loop.tool))
+        if events.stop and events.stop.new:
+            new_loops.add((events.stop.kind, events.stop.tool))
+        for kind, tool in new_loops:
             self._loops(kind, self._tool(tool), arm).inc()
         for recovery in events.recoveries:
             self._recovery(self._codes.admit(recovery.code), arm).observe(recovery.turns)
 
     def _tool(self, name: str) -> str:
-        return self._tools.admit(_UNFIT_FOR_A_LABEL.sub("_", name) or "unknown")
+        return (
+            name if name in self._tools.admitted else self._tools.admit(_UNFIT_FOR_A_LABEL.sub("_", name) or "unknown")
+        )
 
 
 class _Capped:
     def __init__(self, cap: int) -> None:
         self._cap = cap
-        self._admitted: set[str] = set()
+        self.admitted: set[str] = set()
         self.exempt: frozenset[str] = frozenset()
 
     def admit(self, value: str) -> str:
-        if value not in self._admitted and value not in self.exempt:
-            if len(self._admitted) >= self._cap:
+        if value not in self.admitted and value not in self.exempt:
+            if len(self.admitted) >= self._cap:
                 return OTHER
-            self._admitted.add(value)
+            self.admitted.add(value)
         return value
 
 

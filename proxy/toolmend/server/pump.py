@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import aiohttp
 from aiohttp import web
+from multidict import CIMultiDict
 
 from toolmend.server.client import Response
 from toolmend.server.headers import for_caller
@@ -28,25 +29,40 @@ class Answer:
 class _Streamed(web.StreamResponse):
     async def _prepare_headers(self) -> None:
         """aiohttp offers no switch for the headers that it adds."""
-        absent = [name for name in ("Server", "Content-Type") if name not in self.headers]
+        absent = [name for name in ("Server", "Content-Type", "Date") if name not in self.headers]
         await super()._prepare_headers()
         for name in absent:
             self.headers.popall(name, None)
 
 
-class _Whole(_Streamed, web.Response):
-    pass
+class _Whole(web.StreamResponse):
+    """A complete answer on a kept-alive HTTP/1.1 connection, which leaves aiohttp nothing to work out."""
+
+    keep_alive = True
+
+    def __init__(self, head: str, headers: CIMultiDict[str], body: bytes) -> None:
+        super().__init__()
+        self._whole = head, headers, body
+
+    async def prepare(self, request: web.BaseRequest) -> None:
+        head, headers, body = self._whole
+        await request.writer.write_headers(head, headers)
+        await request.writer.write_eof(body)
+
+    async def write_eof(self, data: bytes = b"") -> None:
+        pass
 
 
 async def pump(request: web.BaseRequest, answer: Answer) -> web.StreamResponse:
     upstream, tap = answer.response, answer.tap
     headers = for_caller(upstream.headers)
     headers.update(answer.extra_headers)
-    if upstream.content.is_eof() and not upstream.content.exception():  # all there, so one write will do
+    is_whole = upstream.content.is_eof() and not upstream.content.exception() and "content-length" in headers
+    if is_whole and request.keep_alive and request.version == aiohttp.HttpVersion11:
         body = answer.already_read + upstream.content.read_nowait()
         if tap:
             tap(body)
-        return _Whole(status=upstream.status, reason=upstream.reason, headers=headers, body=body)
+        return _Whole(f"HTTP/1.1 {upstream.status} {upstream.reason}", headers, body)
 
     response = _Streamed(status=upstream.status, reason=upstream.reason, headers=headers)
     try:

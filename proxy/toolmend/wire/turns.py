@@ -46,7 +46,7 @@ class Transcript(Struct, frozen=True):
 
 
 def chain(key: bytes, *values: Json) -> bytes:
-    return hashlib.sha256(key + canonical(values)).digest()[:16]
+    return hashlib.blake2b(key + canonical(values), digest_size=16).digest()
 
 
 def start_of(document: Document) -> Cursor:
