@@ -13,7 +13,8 @@ from toolmend.rules.loading import load_rules
 from toolmend.settings import Settings
 from toolmend.wire import endpoint_at
 from toolmend.wire.document import Document
-from toolmend.wire.turns import OfferedTools, read_turns, start_of
+from toolmend.wire.offered import OfferedTools
+from toolmend.wire.turns import read_turns, start_of
 
 CAPTURES = {file.stem: json.loads(file.read_bytes()) for file in sorted(Path(__file__).parent.glob("captures/*.json"))}
 # OpenCode sends a command's output with no exit code and no flag.

@@ -7,7 +7,8 @@ from toolmend.engine import Context, Engine, Folded
 from toolmend.progress import State
 from toolmend.settings import Settings
 from toolmend.wire.document import Document
-from toolmend.wire.turns import OfferedTools, edited_items, read_turns, start_of
+from toolmend.wire.offered import OfferedTools
+from toolmend.wire.turns import edited_items, read_turns, start_of
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ import json
 from support.conversations import USER, Step, bad, conversation, ok
 from toolmend.wire import APIS
 from toolmend.wire.document import Document
-from toolmend.wire.turns import OfferedTools, read_turns, start_of
+from toolmend.wire.offered import OfferedTools
+from toolmend.wire.turns import read_turns, start_of
 
 
 def read(body, wire="anthropic-messages"):

@@ -17,8 +17,9 @@ from toolmend.rules.rulebook import Rulebook
 from toolmend.settings import Settings
 from toolmend.wire.content import edited_text
 from toolmend.wire.document import Document, Unreadable
+from toolmend.wire.offered import OfferedTools
 from toolmend.wire.recognise import recorded_document
-from toolmend.wire.turns import Cursor, OfferedTools, chain, read_turns, start_of
+from toolmend.wire.turns import Cursor, chain, read_turns, start_of
 
 _LISTED_SKIPS = 100
 _decode_standings = msgspec.msgpack.Decoder(list[Standing]).decode

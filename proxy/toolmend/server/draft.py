@@ -14,7 +14,8 @@ from toolmend.wire import Endpoint
 from toolmend.wire.anthropic import Anthropic
 from toolmend.wire.api import Thread
 from toolmend.wire.document import Document, Pieces
-from toolmend.wire.turns import OfferedTools, Transcript, edited_items
+from toolmend.wire.offered import OfferedTools
+from toolmend.wire.turns import Transcript, edited_items
 
 _FORGOTTEN = State()
 

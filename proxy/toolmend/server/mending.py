@@ -20,7 +20,8 @@ from toolmend.wire.anthropic import Anthropic
 from toolmend.wire.api import Reply
 from toolmend.wire.density import has_more_values
 from toolmend.wire.document import Document, Unreadable
-from toolmend.wire.turns import Cursor, OfferedTools, read_turns, start_of
+from toolmend.wire.offered import OfferedTools
+from toolmend.wire.turns import Cursor, read_turns, start_of
 
 Arguments = TypeVarTuple("Arguments")
 Value = TypeVar("Value")

@@ -1,18 +1,17 @@
 """Reads a document's items into turns, and writes the turns' edits back."""
 
 import hashlib
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from toolmend.conversation import Call, Edit, Json, Result, Tools, Turn, canonical, text_hash
+from toolmend.conversation import Call, Edit, Json, Result, Turn, canonical, text_hash
 from toolmend.reminders import without_reminders
 from toolmend.wire.api import Output
 from toolmend.wire.document import Document
+from toolmend.wire.pairing import Pairing
 
-_MOST_OPEN_CALLS = 1024
 _END_CHARACTERS = 512 << 10
 
 
@@ -89,45 +88,10 @@ def edited_items(document: Document, placed: PlacedTurn, edits: Mapping[int, Edi
     return {index: item for index, item_edits in by_item.items() if (item := document.edited(index, item_edits))}
 
 
-class OfferedTools(Tools):
-    """Parsed on first use, since only a failure needs them."""
-
-    def __init__(self, document: Document, tool_items: Sequence[int], inherited: Tools | None = None) -> None:
-        self._document, self._tool_items, self._inherited = document, tool_items, inherited or {}
-
-    @cached_property
-    def lasting(self) -> dict[str, Json]:
-        """The tools that a stateful API still offers on the next turn without being sent them again."""
-        if self._document.api.inherits_tools and self._declared:
-            return self._declared
-        added = [self._document.read(index).tools for index in self._tool_items]
-        return {**self._inherited, **self._named(added)}
-
-    @cached_property
-    def _declared(self) -> dict[str, Json]:
-        return self._named([self._document.api.declared_tools(self._document.field)])
-
-    @cached_property
-    def _all(self) -> dict[str, Json]:
-        return self.lasting | self._declared
-
-    def _named(self, lists: Iterable[Json]) -> dict[str, Json]:
-        return {name: schema for tools in lists for name, schema in self._document.api.tools(tools) if name}
-
-    def __getitem__(self, name: str) -> Json:
-        return self._all[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._all)
-
-    def __len__(self) -> int:
-        return len(self._all)
-
-
 class _Reader:
     def __init__(self, cursor: Cursor) -> None:
         self.key, self.opened, self.tool_items = cursor.key, cursor.opened, cursor.tool_items
-        self.calls = _Calls(cursor.open_calls)
+        self.calls = Pairing(cursor.open_calls)
         self.turns: list[PlacedTurn] = []
         self.results: list[Result] = []
         self.identities: list[tuple[Json, ...]] = []
@@ -176,44 +140,3 @@ def _abridged(text: str) -> str:
 def _identity(call: Call, output: Output) -> tuple[Json, ...]:
     """What a turn's key covers. Ledgers are keyed by this, so it can never change."""
     return call.id, call.tool, call.arguments, call.malformed, text_hash(output.text), output.flagged
-
-
-class _Calls:
-    """Pairs results with calls. Ids repeat or are missing, so the nearest batch wins, in order."""
-
-    def __init__(self, still_open: Sequence[Call]) -> None:
-        self._open = {call.id: call for call in still_open}
-        self._batch: list[Call | None] = []
-        self._labelled: dict[tuple[str, str], deque[int]] = defaultdict(deque)
-
-    def add(self, calls: Sequence[Call]) -> None:
-        for call in calls:
-            for label in ("id", call.id), ("tool", call.tool), ("tool", ""):
-                self._labelled[label].append(len(self._batch))
-            self._batch.append(call)
-
-    def answer(self, output: Output) -> Call:
-        call = (self._take(("id", output.id)) or self._open.pop(output.id, None)) if output.id else None
-        if call is None and (output.tool or not output.id):
-            call = self._take(("tool", output.tool))
-        if call and output.running:
-            self._open[call.id] = call
-        return call or Call(output.tool, id=output.id)
-
-    def close_batch(self) -> tuple[Call, ...]:
-        self._open |= {call.id: call for call in self._batch if call and call.id}
-        self._batch.clear()
-        self._labelled.clear()
-        still_open = tuple(self._open.values())[-_MOST_OPEN_CALLS:]
-        if len(still_open) < len(self._open):
-            self._open = {call.id: call for call in still_open}
-        return still_open
-
-    def _take(self, label: tuple[str, str]) -> Call | None:
-        waiting = self._labelled.get(label)
-        while waiting:
-            position = waiting.popleft()
-            if call := self._batch[position]:
-                self._batch[position] = None
-                return call
-        return None

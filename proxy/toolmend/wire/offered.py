@@ -1,0 +1,42 @@
+"""The tools that a request offers."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from toolmend.conversation import Json, Tools
+from toolmend.wire.document import Document
+
+
+class OfferedTools(Tools):
+    """Parsed on first use, since only a failure needs them."""
+
+    def __init__(self, document: Document, tool_items: Sequence[int], inherited: Tools | None = None) -> None:
+        self._document, self._tool_items, self._inherited = document, tool_items, inherited or {}
+
+    @cached_property
+    def lasting(self) -> dict[str, Json]:
+        """The tools that a stateful API still offers on the next turn without being sent them again."""
+        if self._document.api.inherits_tools and self._declared:
+            return self._declared
+        added = [self._document.read(index).tools for index in self._tool_items]
+        return {**self._inherited, **self._named(added)}
+
+    @cached_property
+    def _declared(self) -> dict[str, Json]:
+        return self._named([self._document.api.declared_tools(self._document.field)])
+
+    @cached_property
+    def _all(self) -> dict[str, Json]:
+        return self.lasting | self._declared
+
+    def _named(self, lists: Iterable[Json]) -> dict[str, Json]:
+        return {name: schema for tools in lists for name, schema in self._document.api.tools(tools) if name}
+
+    def __getitem__(self, name: str) -> Json:
+        return self._all[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
