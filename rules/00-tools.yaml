@@ -39,6 +39,13 @@ tools:
       - "{*_get_text,*_console_messages,check_{url,link,links,site,spelling,grammar}}"
     quotes: true
 
+  # An agent's plan or notes to itself change nothing outside it, so updating them is no progress.
+  - name:
+      - "{todo,todos,todo_list,plan,scratchpad,scratch_pad}_{write,update,edit,set,add,create,append}"
+      - "{write,update,edit,set,manage}_{todo,todos,todo_list,todolist,task_list,plan,scratchpad,scratch_pad}"
+      - "{todowrite,task_create,task_update,append_scratchpad,update_working_memory,report_progress,update_topic}"
+    writes: false
+
   # The first word decides, if it is a verb that we know. Otherwise any word does.
   - name:
       "{get,list,read,cat,open,search,find,fetch,lookup,look_up,query,describe,show,view,check,count,retrieve,download,browse,\
@@ -52,7 +59,7 @@ tools:
       - "{,*_}{delete,remove,drop,cancel,move,rename,save,upload,import,merge,push,deploy,mutate,mutation,mark}{,_*}"
       - "{,*_}{send,post,publish,submit,reply,forward,invite,notify,trigger,approve,assign,enqueue,register}{,_*}"
       - "{,*_}{pay,charge,refund,transfer,withdraw,purchase,buy,sell,checkout,book,reserve,subscribe,renew}{,_*}"
-      - "{make,place,request,take,authorize,order,issue,confirm,schedule,process,capture,deposit,exchange,return,close,commit,apply}{,_*}"
+      - "{make,place,request,take,authorize,authorise,order,issue,confirm,schedule,process,capture,deposit,exchange,return,close,commit,apply}{,_*}"
       - "{start,stop,restart,launch,provision,initiate,complete,email,tweet,comment,share,grant,revoke,archive}{,_*}"
       - "execute_{,*_}{trade,order,payment,transaction}"
     writes: true

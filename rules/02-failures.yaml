@@ -8,7 +8,7 @@ signals:
     - 'an (\w+ )?(error|exception) (has )?(occurred|was (thrown|raised))([:.]| \(| (while|when|during) [^\n]*:|\s*$)'
     - '(#?<|\()?([\w.$]|::)*(?-i:[A-Za-z]Error|Exception|Timeout|Fault)(\(|: | \d{3}\b| \[| of RPC|\s*$)'
     - '\(?(?-i:([a-z]\w*\.)+(errors?|exceptions?|exc)\.[A-Z]\w+)[:()]'
-    - '(?-i:[A-Z]\w+(NotFound|Denied|Exceeded|Violation|Exists|Unavailable|Failed|Failure|Refused))(\(|: )'
+    - '(?-i:[A-Z]\w+(NotFound|Denied|Exceeded|Violation|Exists|Exist|Unavailable|Failed|Failure|Refused|TimedOut|Expired|Exhausted|Unauthorized|Forbidden|Conflict|Throttled|Limited|Invalid))(\(|: )'
     - '(?-i:[a-z_]\w*(\.\w+)*\.[A-Z]\w*[a-z][A-Z]\w+): '
     - 'traceback \(most recent call last\)|\+ exception group traceback|exception in thread|uncaught '
     - '(<urlopen error )?\[(errno|winerror|ssl)\b|curl: \(\d+\)|(?-i:E[A-Z]{4,12}): |rpc error|mcp error|sqlstate|(?-i:ORA-\d{5})'
@@ -26,9 +26,12 @@ signals:
     - '(connect|read|write|getaddrinfo|request to \S+ failed, reason: \w+) (?-i:E[A-Z_]{4,})\b|\d{5,6} \(\w{5}\): '
     - '\([45]\d\d\)\s+reason: |thread \S+ (\(\d+\) )?panicked|([\w.:]+ ){0,3}(?-i:\w+::\w*(Error|Exception|NotFound|Timeout))\b'
     - 'exit code:? *-?[1-9]'
+    - '\{:error, |\*\* \((?-i:[A-Z][\w.]+)\) |err\((?-i:[A-Z])|error \d{3,5}\n|msg \d+, level \d+|error \[\w+\]: |an error occurred with your \w+\n|error domain=\w+ code='
+    - '\(error\) (?-i:[A-Z]{3,}) |(?-i:(NOAUTH|NOPERM|WRONGPASS|CLUSTERDOWN|MISCONF|E11000|SQLITE_[A-Z_]+|ER_[A-Z_]+)):? |(?-i:(INVALID_ARGUMENT|NOT_FOUND|ALREADY_EXISTS|PERMISSION_DENIED|UNAUTHENTICATED|RESOURCE_EXHAUSTED|FAILED_PRECONDITION|DEADLINE_EXCEEDED|UNAVAILABLE)): '
     # Error pages and XML faults
     - '(?s)(<.*)?<(title|h1)[^>]*>\s*((http )?(error|status) ?)?([45]\d\d\W*)?(bad (request|gateway)|unauthori[sz]ed|authorization required|forbidden|(page |file )?not found|(method )?not allowed|too many requests|(internal )?server error|service (temporarily )?unavailable|gateway time-?out|request(-uri| entity) too l\w+|access denied|just a moment|attention required|robot check|are you a (robot|human)|pardon our interruption|application error|(whitelabel )?error( page)?)\W*(\(?[45]\d\d\)?)?( [|·-] [\w .]*)?</'
     - '(?s)<.*(<title>[^<]*\| 5\d\d: |<h1>error 5\d\d )|(<br ?/?>\s*)?<b>fatal error</b>'
+    - '(?s)<.*<title>\s*((http )?(error|status)) [45]\d\d '
     - '(?s)(<\?xml[^>]*>\s*)?(<(\w+:)?(error|errors|errorresponse)[\s>]|<response>\s*<errors?>|<(\w+:)?envelope.*<(\w+:)?fault[\s>]|<methodresponse>\s*<fault>)'
     - '(a timeout occurred|web server is down|bad gateway|connection timed out)\s+error code'
 
@@ -39,11 +42,13 @@ signals:
     - '(the |your )?((api|http|graphql|sql|rpc) )?(request|call|query|search|lookup|fetch|connection|authentication|authorization|validation)( to \S+)? (has )?(failed|timed out|was throttled)( with| after|[:.]| \(|\s*$)'
     - 'something went wrong(\.?\s*$|[.,] please|: )|invalid (arguments?|input|param\w*|request|value|json|url)(:| for | [''"`])|missing required '
     # What servers say, and nothing more.
-    - '(\d{3} )?(bad (request|gateway|credentials)|unauthori[sz]ed|forbidden|not found|method not allowed|too many requests|internal (server )?error|service (temporarily )?unavailable|gateway time-?out|(endpoint )?request timed out|not authenticated|authentication required|requires authentication|(access|permission) denied|quota exceeded)\.?\s*$'
+    - '(\d{3} )?(bad (request|gateway|credentials)|unauthori[sz]ed|forbidden|not found|method not allowed|too many requests|internal (server )?error|service (temporarily )?unavailable|gateway time-?out|(endpoint )?request timed out|not authenticated|unauthenticated|not authori[sz]ed|payment required|unprocessable (entity|content)|(payload|request entity) too large|precondition failed|authentication required|requires authentication|(access|permission) denied|quota exceeded)\.?\s*$'
     - '[a-z]+( \S+){0,2} (was )?not found\.?\s*$|404 \w+ not found\.?\s*$|[45]\d\d (quota|rate limit) |(the )?(\w+ ){0,2}(service|server|api) is (temporarily|currently|down for)\b[^\n]*try again'
     - '(api )?rate limit (exceeded|reached)([.:,]| for |\s*$)|too many (requests|attempts)[.:,] |you (are being rate limited|have (exceeded|reached) (a|the|your) |exceeded your )'
     - '(invalid|incorrect|missing) (api[ _]?key|(access|auth\w*) token|token|credentials|key)( provided)?([.:]|\s*$)|authentication credentials were not|you do not have permission to'
     - 'upstream connect error|no healthy upstream|connection (refused|reset by peer|error)\.?\s*$|server disconnected|all connection attempts failed|socket hang up|fetch failed\s*$|context deadline exceeded|timeout of \d+ms exceeded|(get|post|put|patch|delete) "https?://\S+": |response (status )?code (does not indicate|[45]\d\d)'
+    - 'our systems have detected unusual traffic|(please )?(verify|confirm) (that )?you are (a )?human|(the |your )?(access|auth\w*|api) (token|key) (has |is )?(expired|been revoked|invalid)[.:]|you (are not|aren.{1,3}t) (authori[sz]ed|allowed) to|you don.{1,3}t have (permission|access) to'
+    - '(the )?(service|server|upstream|backend|endpoint)( \S+)? is (temporarily |currently )?(unavailable|overloaded|offline|too busy)[.,]|(the )?(operation|request|connection|read operation) (has )?timed out|(monthly|daily|api) (\w+ )?(quota|limit) (exceeded|reached|exhausted)|insufficient (credits?|permissions?|scopes?)[.:]'
     # What validators, databases and runtimes say.
     - '["''`][\w.]+["''`] (must (be|not)|is (a )?required|is not (one of|of type))|(the )?(path|file|directory) \S*[/.]\S* does not exist'
     - 'permission denied for \w+ \S+\s*$|no such (table|column|function): |(relation|column) "\S+" (of relation \S+ )?does not exist|(near \S+ )?syntax error( at|\s*$)|duplicate key value|\w+( \w+)? constraint failed|[^\n]* violates [\w -]+ constraint|database is locked|sql: no rows|canceling statement due|invalid input syntax|wrongtype '
@@ -68,7 +73,8 @@ signals:
   error_states:
     [error, err, fail, failure, nok, notok, ko, request_denied, invalid_request, over_query_limit,
      over_daily_limit, unknown_error, not_found, unauthorized, forbidden, rate_limited, bad_request, invalid_argument,
-     permission_denied, resource_exhausted, unauthenticated]
+     permission_denied, resource_exhausted, unauthenticated, internal_error, server_error, validation_error, throttled,
+     access_denied, quota_exceeded]
   failed_states: [failed, errored, exception, refused, declined, denied, rejected, timeout, timed_out]
   good_states: [ok, success, succeeded, successful, completed, partial, partial_success, none, "null", nil, "false", "0", no_error, n/a]
 
@@ -79,19 +85,23 @@ signals:
     - [origin, code, message]
     - [instance_path, keyword, message]
     - [error_code, message]
+    - [severity, code, diagnostics]
 
   keys:
     error:
       [error, errors, err, is_error, error_message, error_messages, error_msg, errmsg, error_description, error_summary,
-       error_detail, error_details, error_response, exception, fault, faultstring, user_errors, validation_errors,
+       error_detail, error_details, error_response, error_reason, error_info, error_string, error_desc, exception_message,
+       refusal_description, decline_reason, exception, fault, faultstring, user_errors, validation_errors,
        field_errors, invalid_params, refusal_reason, failure_message, failure_reason, odata.error, Error Message]
-    error_code: [error_code, errcode, errno, error_type, faultcode, failure_code, decline_code, exception_type]
+    error_code: [error_code, errcode, errno, error_type, faultcode, failure_code, decline_code, exception_type, refusal_code, error_num, error_number,
+                 error_name, error_class, exception_class]
     success: [success, ok, succeeded, successful, is_success]
     status: [status, state, status_code, http_status, http_status_code, http_code, response_code, result_code, cod, stat, outcome]
-    code: [code, reason_code, sqlstate]
+    code: [code, reason_code, sqlstate, ret_code, sub_code, codigo]
     kind: [type, name, category, .tag, tag]
     message:
       [message, messages, msg, error_text, detail, details, reason, note, information, info, hint, suggestion,
+       diagnostics, status_msg, ret_msg, result_msg, result_message, response_message, status_description, mensaje, mensagem,
        status_message, status_text, localized_message, long_message, developer_message, user_message, issue, issues, cause]
     caption: [title, description]
     level: [level, log_level, levelname, logger, severity, warnings]
@@ -102,7 +112,7 @@ signals:
     record: [id, first_seen, last_seen, count, uuid, sid, number, created, created_at, updated_at, started_at, finished_at, completed_at]
     context:
       [url, method, headers, input, value, query, tool, retry_after_seconds, retry_after_ms, limit, needed,
-       provided, allowed_values, expected, received, metadata, parameters, extensions, source]
+       provided, allowed_values, expected, received, metadata, parameters, extensions, source, policy_name, code_name]
     reference: [documentation_url, doc_url, more_info, request_log_url, debug_id, error_id, fbtrace_id, retry_after]
     noise:
       [jsonrpc, request_id, trace_id, correlation_id, log_id, timestamp, stack, stacktrace, stack_trace, traceback, trace,

@@ -8,7 +8,12 @@ rules:
           - (card|payment) (\w+ ){0,2}rejected by|^(error )?payment failed$
           - (card|payment|transaction) (\w+ ){0,3}requires (\w+ )?(authentication|action)|3 ?d ?secure
           - (gift card|wallet) balance (\w+ ){0,2}is (not enough|too low|insufficient|less than)|not enough balance
+          - cc rejected|authori[sz]ation (was )?declined|(issuer|bank|processor) (has )?(declined|refused|rejected)|suspected fraud|fraudulent|card (\w+ ){0,2}(not supported|velocity|limit exceeded)|withdrawal (\w+ ){0,2}exceeded|avs (\w+ )?(mismatch|failure|failed|rejected)|(fondos|saldo|fonds) insuf\w+|(pago|tarjeta|pagamento|cartão|paiement|carte|zahlung|karte) (\S+ )?(rechazad|recusad|refus|abgelehnt)\S*
       - {tool: "*{pay,charge,checkout,purchase,card}*", words: declined|refused|payment failed, unless: {words: connect\w*}}
+      - guess: true
+        words:
+          - (card|payment|charge) (\w+ ){0,3}(failed|rejected|unsuccessful|not (be )?(processed|authori[sz]ed))
+        unless: {status: 5xx}
     message: The payment was declined.
     retryable: false
     action: ask_user
@@ -28,6 +33,7 @@ rules:
           - payment method (is )?required|no (\w+ )?payment method|account is (overdue|in arrears)|not (included|available) (in|on) your (current )?plan
           - billing (\w+ ){0,3}(not (been )?(enabled|active)|disabled|required|inactive)|enable billing|past due|unpaid invoices?
           - (subscription|trial|plan) (has |is )?(expired|ended|inactive|required)|only available (\w+ ){1,2}(paid|premium|pro|enterprise)|upgrade (your plan|to a paid)|requires an? (paid|premium|active) (plan|subscription)
+          - (subscription|billing account) (\w+ ){0,2}(lapsed|cancell?ed|suspended|closed|not active)|no active (subscription|plan)|(premium|paid) (endpoint|feature)|(outstanding|overdue) (balance|invoices?|payment)|non ?payment|top up|plan does not (include|support|allow)|\S*(余额不足|欠费)\S*
       - {status: 402, unless: {words: missing|invalid|already}}
       - {status: 402, guess: true}
     message: The account needs payment, credit or a higher plan for this.

@@ -4,6 +4,7 @@ rules:
       words:
         - (token|jwt|session|credentials?|signature|login|api key|authori[sz]ation) (\w+ ){0,5}(expired|revoked)
         - expired (\w+ )?(token|jwt|session|credentials?|signature|api key)|invalid grant|invalid session id|(log|sign) ?in again|re ?authenticate
+        - token (is )?(too old|no longer valid)|session (has )?(timed out|ended|is invalid)|(token|sesi\S+|sess\S+|sitzung|jeton) (\S+ )?(expirad[oa]|expiré\S*|abgelaufen|caducad[oa])|\S*(登录|token|令牌)已?(过期|失效)\S*
       unless: {words: (page|sync|cursor|pagination|continuation|next|offer|quote) token|checkout session}
     message: The tool's sign-in has expired.
     retryable: false
@@ -23,13 +24,19 @@ rules:
       - words:
           - (invalid|incorrect|bad|wrong|missing|no|no valid|unknown|malformed) (\w+ ){0,2}(api ?key|credentials?|(access|auth|bearer|api|oauth|security) token|access key( id)?|auth|authentication|authori[sz]ation header|client secret)
           - (api ?key|credentials?|(access|auth|bearer|api|security) token|access key id) (\w+ ){0,5}(invalid|incorrect|missing|not valid|not (set|found|provided|configured)|required|does not exist)
-          - (authentication|login|auth) (\w+ )?(failed|failure|required|error|exception)|failed to authenticate|(could not|cannot|unable to) (be )?authenticated?
+          - (authentication|login|logon|auth) (\w+ )?(failed|failure|required)|(authentication|login|auth) (error|exception)|failed to authenticate|(could not|cannot|unable to) (be )?authenticated?
           - unauthenticated|not (authenticated|authed|logged in|signed in)|requires authentication|(locate|load|find|validate|determine) credentials
           - (token|jwt) (is )?(invalid|not valid|malformed)|json web token error|invalid (login|jwt)|api key (\w+ ){0,2}(disabled|deactivated|deleted)|(must be|please) (logged|signed|log|sign) in|refresh error
           - (invalid|incorrect|wrong) (user ?name (or |and )?)?password|password not accepted|signature does not match|invalid client|^(error )?invalid (token|key$)|noauth|wrongpass|using password (yes|no)|permission denied publickey
+          - aadsts\d+|unrecogni[sz]ed client|(invalid|bad|wrong) (app ?(id|key)|consumer key|subscription key|license key|secret key)|signature (verification failed|mismatch)|(user ?name|password) (is |was )?(incorrect|invalid|wrong)|no password supplied|no pg hba|not provide an api key|no auth|authentication (\w+ )?unsuccessful|(need|have) to (log|sign) in
+          - (credenciales|credenciais|identifiants) (\S+ )?(inv|incorrect)\S+|nicht (angemeldet|authentifiziert)|\S*(未登录|认证失败|鉴权失败|認証に失敗|認証エラー|не авторизован)\S*
         unless: {words: (page|sync|cursor|pagination|continuation|next) token}
       - {status: 401, unless: {words: 'permissions?|scopes?|forbidden|not allowed'}}
       - {words: 'unauthori[sz]ed', unless: [{status: 403}, {words: 'permissions?|scopes?|unauthori[sz]ed (access|operation)'}]}
+      - guess: true
+        words:
+          - authenticat(e|ed|ion)|credentials?|api key|(access|bearer|refresh) token|oauth2?
+        unless: [{status: [404, 5xx]}, {words: 'timeout|unavailable|connect\w*|internal'}]
     message: The service did not accept the tool's credentials.
     reason: They are missing or wrong, and the arguments are not the cause.
     retryable: false
@@ -51,8 +58,10 @@ rules:
           - not (been )?granted|requires (\w+ ){1,3}role|(is|are) not (white|allow)listed|not (in|on) the (white|allow) ?list|(user|role|account|key|app) (\w+ ){0,2}is not (allowed|permitted) to
           - api (\w+ ){0,8}(not (been )?(enabled|used|activated)|is disabled)|(unverified|not verified|verified) (sender|domain)|(domain|sender|address) is not verified
           - account (\w+ ){0,2}(suspended|disabled|deactivated|inactive|locked)|outside (of )?(the )?(allowed|workspace|sandbox)|read ?only (file system|transaction|database|replica|mode)
+          - (blocked|denied|prohibited|disallowed|prevented|restricted) by (\w+ ){0,3}(policy|policies|firewall|rules?|admin\w*)|explicit deny|protected branch|security (exception|error)|noperm|(ip|ip address) (\w+ ){0,5}(not allowed|blocked|banned)|not (available|supported) in your (country|region)|(mfa|2fa|two factor|sso|saml) (\w+ )?(required|enforcement)|consent required|not entitled|bot was (blocked|kicked)
+          - permiso denegado|sin permisos?|sem permissão|accesso negato|\S*(权限不足|没有权限|无权|権限がありません|доступ запрещ|недостаточно прав)\S*
         unless: {words: 'not (exist|found) or|extra (inputs|forbidden)|duplicate|by another process'}
-      - {words: forbidden|denied, unless: {words: duplicate}, guess: true}
+      - {words: 'forbidden|denied|permissions?|privileges?|unauthori[sz]ed|(no|not have) authority', unless: {words: duplicate}, guess: true}
     message: This account is not allowed to do that.
     retryable: false
     action: request_access

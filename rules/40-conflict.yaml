@@ -5,7 +5,9 @@ rules:
       - words:
           - already (exists?|taken|in use|registered|been taken|owned)|file exists|eexist|name taken|exists with (the )?same|(is|are) taken
           - duplicate (\w+ )?(key|entry|value|record|name|email|detected|error)|unique (constraint|violation)|not unique$|resource in use|name (\w+ ){0,2}is in use
+          - e11000|(must be|is not|needs to be) unique|already (has|have|contains) (an? )?\w+|(exists|there is) already|(entity|resource|object|bucket|user ?name|table|key) exists (exception|error)|busygroup|ya existe|já existe|existe déjà|(existiert|gibt es) bereits|bereits (vorhanden|vergeben)|esiste già|\S*(已存在|既に存在|уже существует)\S*
       - {words: duplicate, guess: true}
+      - {error_code: ["23505", 42P07, P2002, ER_DUP_ENTRY]}
     message: That already exists.
     retryable: false
     action: use_existing
@@ -21,7 +23,7 @@ rules:
   - code: CONFLICT_ALREADY_DONE
     match:
       words: already (been |being )?(\w+ed|paid|sent|done|set|running|in progress|an? (\w+ )?member|in channel|complete)
-      unless: {words: 'already (been )?(booked|reserved|locked|expired)'}
+      unless: {words: 'already (been )?(booked|reserved|locked|expired)|(connection|socket|client|pool|stream) (is |was )?already closed'}
     message: That has already been done.
     retryable: false
     action: check_state
@@ -37,6 +39,8 @@ rules:
       - words:
           - deadlock\w*|(database|table|file|resource|record|row) is (locked|busy)|lock (wait )?timeout|(acquire|acquiring|obtain) (\w+ ){0,2}lock|locked by|ebusy|resource busy
           - could not serialize|serialization failure|write conflict|transaction conflict|another (\w+ ){1,2}is (already |currently )?(in progress|running)|used by another process
+          - sqlite (busy|locked)|(could not|cannot|unable to|failed to) (get|take) (\w+ ){0,2}lock|lock (is )?(not available|held|contention)|state lock|index lock|(being|currently) (edited|modified|updated) by|operation (is )?in progress|too much contention|lease (\w+ ){0,2}present|currently a lease|sharing violation
+      - {error_code: [40P01, 55P03, P2034]}
     message: Another operation is using this right now.
     retryable: true
     retry_after_seconds: 2
@@ -54,6 +58,7 @@ rules:
           - (modified|changed|updated) (since|by (another|someone))|(has been|was) (\w+ )?modified|(etag|version|revision|sha) (\w+ ){0,2}does not match
           - conditional (check|request) failed|condition not met|non fast forward|not a fast forward|fetch first|updates were rejected|is at \w+ but expected
           - edited by (another|someone)|(version|revision|branch) (\w+ ){0,2}is (out of date|outdated|behind)
+          - nonce (is )?too low|transaction underpriced|concurrency (exception|conflict|violation)|(expected|current|latest) (version|revision) (is |was )?\d+|(version|revision|sequence number|sync token) (\w+ ){0,2}(stale|too old)|cas mismatch|watch error|row was updated or deleted
       - status: 412
     message: It has changed since you read it.
     retryable: false
@@ -91,6 +96,7 @@ rules:
         - sold out|out of stock|fully booked|already (been )?(booked|reserved)|no (availability|vacancy)|(not enough|insufficient|no more) (seats|stock|inventory|rooms|tickets)
         - (seat|slot|room|flight|item|table|product) (\w+ ){0,3}(not available|unavailable|no longer available)|overlaps (with )?(an )?(existing|another)
         - only \d+ (\w+ )?(left|in stock)
+        - (event|class|session|course|flight|room|slot|waitlist) (\w+ )?is (\w+ )?full|no (seats|rooms|tickets|slots|tables) (are )?(left|available|remaining)|double book\w*|(scheduling|booking|calendar) conflict
     message: That choice is not available.
     retryable: false
     action: choose_another
@@ -111,7 +117,13 @@ rules:
           - (cannot|could not|unable to) (\w+ ){1,7}(while|until|in (its|the) current (state|status)|(because|as) it (is|has)|with status|in status|has a status of)|non \w+ order cannot
           - (directory|bucket|folder) (\w+ ){0,5}not empty|enotempty|foreign key (constraint|violation)|dependency violation|not mergeable|cannot be merged|merge conflicts?|is archived|transaction is aborted
           - cannot \w+ (an? |the )?(completed|closed|cancell?ed|shipped|paid|archived|finali[sz]ed|merged|running|active) \w+|cannot be \w+ed (after|once)|cannot (delete|remove) (\w+ ){1,3}(with|that has)|transition (\w+ ){0,3}not (allowed|valid)|is still (running|in use|pending)
+          - still (referenced|attached|in use|has|contains)|has (dependent|active|existing|attached) \w+|(deletion|termination) protection|(window|period|deadline) (\w+ ){0,2}(has )?(closed|passed|ended)|can no longer be|can only be \w+ed (when|while|if|from|after|before|once)|only (\w+ ){1,3}can be \w+ed|(state|status) does not (allow|permit)
         unless: {words: illegal state exception}
+      - guess: true
+        words:
+          - (is|are|was|been) (currently |now )?(closed|locked|frozen|cancell?ed|finali[sz]ed|stopped|paused|in use|on hold|not (ready|running|active|open))|current (state|status)|not (yet )?ready
+        unless: [{status: 5xx}, {words: 'connection|socket|stream|server|service|client|pool|channel|request|task|operation|context|browser|loop|file'}]
+      - {error_code: ["23503", P2003]}
     message: Something else has to happen before this call can work.
     reason: Waiting will not change that.
     retryable: false
@@ -129,7 +141,7 @@ rules:
       - status: 409
       - words: idempotency (error|key)
         unless: {words: required|missing|timed out|timeout}
-      - {words: 'conflicts?', guess: true}
+      - {words: 'conflict(s|ing|ed)?|already|konflikt|conflicto|conflito|conflit', guess: true}
     message: The request conflicts with the current state.
     retryable: false
     action: check_state

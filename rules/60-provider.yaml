@@ -85,6 +85,7 @@ rules:
       - words:
           - certificate (verify|verification) failed|self signed cert\w*|cert(ificate)? (has |is )?(expired|not trusted)|err (cert|ssl)|x509|pkix path
           - ssl ?(error|certificate|handshake|routines)|tls handshake fail\w+|unable to (verify the first|get local issuer) certificate|wrong version number
+          - err tls|altnames?|certificate (is )?(not valid|signed by unknown|unknown)|(hostname|host name) (mismatch|does not match)|handshake (failure|failed|exception)|unable to verify leaf|invalid peer certificate|unknown (issuer|ca)|eproto
     message: A secure connection to the service could not be made.
     retryable: false
     action: report
@@ -100,6 +101,7 @@ rules:
       - words:
           - connection refused|econnrefused|actively refused|connect (timeout|exception|etimedout)|(^|error |httpx )connect error|(host|network) (is )?unreachable|e(host|net)unreach|no route to host
           - (could not|cannot|unable to|failed to) (connect|establish)|(could not|cannot|unable to) (reach|be reached)|connection attempts failed|not connected|queue pool limit|pool (timeout|exhausted)|too many (connections|clients)
+          - communications link failure|no listener|server selection (\w+ )?error|no reachable servers|endpoint connection error|(proxy|tunnel) (connection )?(error|failed)|remaining connection slots|(max|maximum) number of clients|connection pool (\w+ ){0,2}(exhausted|full)|err (internet disconnected|address unreachable)|failed to open (tcp|a) connection|network related
       - words: connection (error|failed|failure)|network (error|request failed)|fetch failed|failed to fetch$|unreachable
         traits: {writes: false}
         guess: true
@@ -120,6 +122,7 @@ rules:
       - words:
           - timed ?out|e(socket)?timedout|deadline (exceeded|expired before)|time ?out (error|exception|exceeded|expired|occurred|of|after|while|\d+ ?ms)|(took|taking) too long
           - (read|request|gateway|socket|statement|query|operation|execution|upstream|connection|navigation|i o|due to) time ?out|did not respond|maximum statement execution time
+          - (invocation|function|lambda|headers|body|response|idle|task|job) time ?out|time limit exceeded|exceeded (\w+ ){0,3}(time limit|execution time|deadline)|max(imum)? execution time|no response (\w+ ){0,3}(within|after)|not (complete|finish|answer) (with)?in|zeitüberschreitung|tiempo de espera|tempo (limite|esgotado)|délai (\S+ ){0,3}dépassé|\S*(超时|タイムアウト)\S*
       - {words: 'time ?out|abort error', guess: true}
     message: The service did not answer in time.
     retryable: true
@@ -137,7 +140,8 @@ rules:
           - upstream connect error|connection (was |unexpectedly )?(reset|aborted|closed|lost|broken|terminated)|econnreset|socket hang up|broken pipe|epipe|(remote|server) disconnected|bad gateway
           - closed (the )?connection|lost connection|terminating connection|server has gone away|incomplete (read|chunked)|empty (reply|response) from|premature close|transport (is )?closed|other side closed
           - connection is closed|browser has been closed|ended prematurely|(^|error )unexpected eof$|^(error )?(httpx )?(read|write|remote protocol) error$
-      - {words: connection (error|failed|failure)|network (error|request failed)|fetch failed, guess: true}
+          - (connection|socket|channel) (has been |is |was )?(already |forcibly )?(closed|dropped|interrupted|disconnected)|econnaborted|err empty response|stream (was )?(reset|terminated)|rst stream|goaway|chunked encoding error|no http response|end of file on communication|response ended|target (page )?(closed|crashed)
+      - {words: connection (error|failed|failure)|network (error|request failed)|fetch failed|(socket|transport|protocol|network) (error|exception)|error sending request|disconnected|net err|max retries exceeded, guess: true}
     message: The connection broke before an answer came.
     retryable: true
     retry_after_seconds: 2
@@ -155,8 +159,10 @@ rules:
           - (service|server|backend|upstream|api|model|database|system|temporarily|currently) (is )?(\w+ )?(unavailable|down|busy)|overloaded|(status code|code|14) unavailable
           - (under|for|scheduled) maintenance|no healthy upstream|circuit (breaker )?(\w+ )?(is )?open|no (\w+ )?(brokers?|servers?|nodes?|hosts?|backends?|instances?|workers?) (is |are )?available|(at|over|insufficient|no) (\w+ )?capacity|is (currently loading|loading the|starting up|shutting down)|not currently available
           - (service|server|network) is (offline|down|not responding)|experiencing (\w+ )?(high|heavy)|upstream (request )?(failed|error)$
+          - (endpoint|tunnel|host|site|origin|node|cluster|gateway|provider) (\w+ ){0,4}is (offline|down|unhealthy)|cluster ?down|(no|not) (primary|leader)|leader not available|not enough replicas|no (live|available) (upstreams?|servers?|nodes?)|in recovery mode|maintenance (mode|window|in progress)|(service|partial|major|an) outage|(is|are) (still )?(warming up|restarting|waking up)|(high|heavy) (demand|load|traffic)|model not ready
+          - wartungsarbeiten|en (maintenance|mantenimiento)|em manutenção|non disponibile|\S*(系统繁忙|服务繁忙|服务不可用|维护中|メンテナンス|временно недоступ)\S*
         unless: {status: 500, words: internal server error}
-      - {words: unavailable|try again later|temporary (error|failure|problem)|indisponible|no disponible|indisponível|nicht (verfügbar|erreichbar), unless: {words: internal|unexpected|went wrong}, guess: true}
+      - {words: unavailable|try again (later|shortly|in a)|temporar(y|ily)|transient|maintenance|offline|upstream|not responding|busy|indisponible|no disponible|indisponível|nicht (verfügbar|erreichbar), unless: {words: internal|unexpected|went wrong}, guess: true}
     message: The service is down or overloaded for now.
     retryable: true
     retry_after_seconds: 10

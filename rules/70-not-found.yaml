@@ -19,7 +19,8 @@ rules:
 
   - code: NOT_FOUND_FILE
     match:
-      words: no such file|enoent|(file|directory|path|folder) (\w+ ){0,2}(not found|does not exist)|cannot find the (file|path)
+      words: no such file|enoent|(file|directory|path|folder) (\w+ ){0,2}(not found|does not exist)|cannot find the (file|path)|not find a part of the path
+      unless: {words: shared object}
     message: There is no file or folder at that path.
     retryable: false
     action: look_up
@@ -31,7 +32,8 @@ rules:
 
   - code: NOT_FOUND_TABLE
     match:
-      words: (relation|table|view|collection) (\w+ ){0,3}(does not exist|not found)|no such table|(unknown|undefined) table|not found table|invalid object name
+      - words: (relation|table|view|collection) (\w+ ){0,3}(does not exist|not found)|no such table|(unknown|undefined) table|not found table|invalid object name
+      - {error_code: [42P01, 42S02, PGRST205]}
     message: The database has no table with that name.
     retryable: false
     action: look_up
@@ -60,9 +62,15 @@ rules:
       - words:
           - not ?found|(does|do) not exist|no such|(could not|cannot|unable to|failed to) (find|locate|be found)|not resolve to an?|not match any|resource missing|no rows
           - no (\w+ ){1,3}(found|exists?|with (the |that |this )?(id|name))|there is no \w+ (with|named|called)|no record of|manifest unknown|non ?existent|cannot (get|post) x$
+          - (is|are) not known|not exists?|not be (found|located)|did not (find|match)|no (\w+ ){1,2}(matches|matching|named)|no documents in result|empty result|unknown (revision|topic|database|channel|user|member|message|guild)|no matching|delisted|\S*(找不到|存在しません|찾을 수 없)\S*
           - nicht gefunden|introuvable|non trouvée?|no encontrad[oa]|não encontrad[oa]|non trovat[oa]|niet gevonden|no existe|\S*(не найден|不存在|未找到|見つかりません)\S*
-        unless: {words: module not found|no module named|class not found}
+        unless: {words: 'module not found|no module named|class not found|cannot find (module|package)|executable|environment variable|shared (object|librar\w+)|(no|find) (\w+ )?driver'}
       - {words: '^(\d+ |\w+ error |error )*unknown (\w+ )?\w+', unless: {words: 'unknown (\w+ )?(error|exception|reason|failure)|exception'}, guess: true}
+      - guess: true
+        words:
+          - no (\w+ ){1,3}(for|at|in|by|under)|not (in|on) (the |our |this )?(\w+ )?(database|catalog|catalogue|index|system|records|registry|directory|file)|not registered|(is|was|been) (deleted|removed|retired|discontinued|unpublished)
+        unless: [{status: 5xx}, {words: 'no (space|response|reason|output|method|clause|function)'}]
+      - {error_code: [P2025, PGRST116]}
     message: Nothing was found under that name or id.
     reason: It may be wrong, or not visible to this account.
     retryable: false

@@ -49,6 +49,7 @@ rules:
       - words:
           - no module named|module not found|cannot find module|import error|class not found|not (implemented|configured|installed)|unimplemented|(mis|improperly )configured
           - environment variable (\w+ ){0,5}(not set|missing|required)|missing (\w+ )?environment variable|executable does not exist
+          - cannot find package|no class def found|shared (object|librar\w+)|(no suitable|not find) driver|executable (file )?not found|load error|unsatisfied link|dll (load failed|not found)|configuration (error|exception)|env(ironment)? var\w* (\w+ ){0,5}not (found|defined)
     message: The tool lacks something that it needs to run.
     retryable: false
     action: report
@@ -61,7 +62,7 @@ rules:
   - code: INTERNAL_OUT_OF_RESOURCES
     match:
       - status: 507
-      - words: no space left|enospc|disk (is )?full|(disk|storage) quota|out of memory|memory error|cannot allocate|too many open files|oom ?killed|oom command
+      - words: no space left|enospc|enomem|emfile|memory (size|limit) (\w+ ){0,4}(exhausted|exceeded)|heap (space|limit)|bad alloc|disk (is )?full|(disk|storage) quota|out of memory|memory error|cannot allocate|too many open files|oom ?killed|oom command
     message: The tool ran out of memory or storage.
     retryable: false
     action: report
@@ -77,6 +78,7 @@ rules:
           - has no attribute|cannot read propert(y|ies)|is not (a function|defined|subscriptable|iterable|callable|json serializable)|null (pointer|reference)|object reference not set|nil (pointer|class)
           - index out of (range|bounds)|division by zero|unsupported operand|cannot return null|recursion depth|call stack size|undefined method|unhashable type|can only concatenate|values to unpack|referenced before assignment|segmentation fault|panicked|exception calling application
           - event loop is closed|changed size during|class cast exception|stack overflow error|circular structure|truth value of|disk image is malformed|(worker|process) crashed
+          - call to (undefined|a member function)|invalid cast exception|unable to cast object|threw (an )?exception|undefined (index|offset|variable|array key|local variable)|called (\w+ ){0,3}unwrap|nil map|index (was )?(out ?side|out of bounds)|slice bounds|(divide|divided) by zero|sequence contains no|object disposed|concurrent modification exception|cannot (destructure|set propert\w+)|before initialization|never awaited|assertion failed|invariant|sigsegv|core dumped|(no function|no case) clause|attempt to (index|call) a nil
       - exception: "{Key,Index,Attribute,Type,Name,UnboundLocal,ZeroDivision,Assertion,Reference,Recursion,Match,FunctionClause,NoMethod}Error"
         unless: {words: fetch failed|failed to fetch|network|invalid|must be|unknown}
       - {exception: "{Key,Index,Attribute,Type}Error", guess: true}
@@ -99,6 +101,7 @@ rules:
       - words: internal (\w+ )?(error|failure|exception)|(status code|code|13) internal|server error|backend error|unhandled exception|wrong on our (end|side)
       - {status: 5xx, guess: true}
       - {words: (unexpected|unknown) (error|exception)|server had an error, unless: {words: '^(\w+ ){0,4}\w+$'}, guess: true}
+      - {words: 'unexpected (error|exception)|internal|panic|crash(ed)?|uncaught|unhandled|corrupt(ed|ion)?|invocation failed|illegal state exception|invalid operation exception|interner? (server)?fehler|erreur interne|erro(r|re)? interno|\S*(内部错误|系统错误|系统异常|内部エラー|внутренняя ошибка)\S*', guess: true}
       - {error_code: [-32603, internal], guess: true}
     message: The service had an internal error.
     retryable: true

@@ -88,6 +88,19 @@ def test_traits_follow_from_the_name(tool, traits):
     assert builtin().traits(tool) == traits
 
 
+@pytest.mark.parametrize(
+    "tool",
+    ["update_plan", "TodoWrite", "todowrite", "todo_write", "write_todos", "TaskUpdate", "mcp__ide__update_todo_list"],
+)
+def test_keeping_a_plan_is_no_write(tool):
+    assert not builtin().traits(tool).writes
+
+
+@pytest.mark.parametrize("tool", ["update_billing_plan", "create_plan", "update_task", "create_todo"])
+def test_a_plan_or_task_in_another_system_is_written(tool):
+    assert builtin().traits(tool).writes
+
+
 def test_the_operator_declares_traits_one_by_one(tmp_path):
     tools = [
         {"name": "create_*", "idempotent": True},

@@ -156,9 +156,17 @@ def _judge_inside(shape: Shape, call: Call, traits: frozenset[str], vocabulary: 
     if _is_remark(shape, traits, vocabulary):
         return "suspect"
     inside = shape["carrier"] + shape["other"] or shape["message"]
-    if len(inside) == 1 and (is_write or not shape["other"]) and isinstance(inside[0], dict) and depth < _DEEPEST:
+    if len(inside) != 1 or not isinstance(inside[0], dict) or depth >= _DEEPEST:
+        return "success"
+    if is_write or not shape["other"] or (shape.has_only("other") and _is_empty_answer(inside[0], call, vocabulary)):
         return judge(inside[0], call, traits, vocabulary, depth + 1)
     return "success"
+
+
+def _is_empty_answer(body: dict[str, Json], call: Call, vocabulary: Vocabulary) -> bool:
+    """`{"result": null, "error": {…}}`, which some APIs put under the name of the endpoint."""
+    has_carrier = any(vocabulary.roles.get(plain_key(key)) == "carrier" for key in islice(body, _MOST_KEYS))
+    return has_carrier and Shape(body, call, vocabulary).has_only("error")
 
 
 def _is_remark(shape: Shape, traits: frozenset[str], vocabulary: Vocabulary) -> bool:
