@@ -32,6 +32,7 @@ signals:
     - '(?s)(<.*)?<(title|h1)[^>]*>\s*((http )?(error|status) ?)?([45]\d\d\W*)?(bad (request|gateway)|unauthori[sz]ed|authorization required|forbidden|(page |file )?not found|(method )?not allowed|too many requests|(internal )?server error|service (temporarily )?unavailable|gateway time-?out|request(-uri| entity) too l\w+|access denied|just a moment|attention required|robot check|are you a (robot|human)|pardon our interruption|application error|(whitelabel )?error( page)?)\W*(\(?[45]\d\d\)?)?( [|·-] [\w .]*)?</'
     - '(?s)<.*(<title>[^<]*\| 5\d\d: |<h1>error 5\d\d )|(<br ?/?>\s*)?<b>fatal error</b>'
     - '(?s)<.*<title>\s*((http )?(error|status)) [45]\d\d '
+    - '(?s)<html.*(>request unsuccessful\. incapsula incident|<p id="cmsg">please enable js)|ack=failure&'
     - '(?s)(<\?xml[^>]*>\s*)?(<(\w+:)?(error|errors|errorresponse)[\s>]|<response>\s*<errors?>|<(\w+:)?envelope.*<(\w+:)?fault[\s>]|<methodresponse>\s*<fault>)'
     - '(a timeout occurred|web server is down|bad gateway|connection timed out)\s+error code'
 
@@ -48,6 +49,9 @@ signals:
     - '(invalid|incorrect|missing) (api[ _]?key|(access|auth\w*) token|token|credentials|key)( provided)?([.:]|\s*$)|authentication credentials were not|you do not have permission to'
     - 'upstream connect error|no healthy upstream|connection (refused|reset by peer|error)\.?\s*$|server disconnected|all connection attempts failed|socket hang up|fetch failed\s*$|context deadline exceeded|timeout of \d+ms exceeded|(get|post|put|patch|delete) "https?://\S+": |response (status )?code (does not indicate|[45]\d\d)'
     - 'our systems have detected unusual traffic|(please )?(verify|confirm) (that )?you are (a )?human|(the |your )?(access|auth\w*|api) (token|key) (has |is )?(expired|been revoked|invalid)[.:]|you (are not|aren.{1,3}t) (authori[sz]ed|allowed) to|you don.{1,3}t have (permission|access) to'
+    - '(unauthori[sz]ed|forbidden): (invalid|missing|insufficient|you|access|token|api key)\b|(bad request|too many requests|service unavailable|internal server error|authentication (error|failed)): |not found: (table|dataset|job) |access denied for user |password authentication failed for |user:? \S+ is not authori[sz]ed to '
+    - '(task|read|connect|query|navigation) timed out( after|\.?\s*$)|timeout (while|waiting) |rate limited[.:,] |quota exceeded for (quota )?metric |invalid (\w+ ){1,2}format[.:] '
+    - '(\w+ ){1,2}with (the )?id \S+ (was not found|not found|does not exist)\.?\s*$|\w+ \S*\d\S* does not exist\.?\s*$|no \w+ (found|exists) with (the )?id \S+\s*$|(sorry\W+)?(i |we )?(could not|couldn.{1,3}t) find (an?|the) (\w+ ){1,2}with (the )?(id|reference|number) \S+\s*$'
     - '(the )?(service|server|upstream|backend|endpoint)( \S+)? is (temporarily |currently )?(unavailable|overloaded|offline|too busy)[.,]|(the )?(operation|request|connection|read operation) (has )?timed out|(monthly|daily|api) (\w+ )?(quota|limit) (exceeded|reached|exhausted)|insufficient (credits?|permissions?|scopes?)[.:]'
     # What validators, databases and runtimes say.
     - '["''`][\w.]+["''`] (must (be|not)|is (a )?required|is not (one of|of type))|(the )?(path|file|directory) \S*[/.]\S* does not exist'
@@ -56,9 +60,11 @@ signals:
   refusals:
     - '\W{0,4}(sorry\W+)?(failed to|unable to|could not|couldn.{1,3}t|cannot|can.{1,3}t) \w+'
     - '\W{0,4}(\w+ ){0,2}(failed|declined)( with\b|:| \()|your card (was declined|has (expired|insufficient))|insufficient (funds|balance)([.:]|\s*$)'
+    - '(invalid|illegal|unknown|unsupported|missing|duplicate) \w'
 
   reassurances:
     - instead|skipp(ed|ing)|nothing to \w+|retrying|queued|cached|but|so (i|we|it|the)
+    - (was|has been) (deleted|removed|revoked|cancell?ed)$
 
   outcomes:
     - successfully|succeeded|^(done|ok|success|finished|completed|uploaded|saved|recovered)|using (the )?(default|cached)|(falling|fell) back
@@ -73,7 +79,7 @@ signals:
   error_states:
     [error, err, fail, failure, nok, notok, ko, request_denied, invalid_request, over_query_limit,
      over_daily_limit, unknown_error, not_found, unauthorized, forbidden, rate_limited, bad_request, invalid_argument,
-     permission_denied, resource_exhausted, unauthenticated, internal_error, server_error, validation_error, throttled,
+     permission_denied, resource_exhausted, unauthenticated, internal_error, server_error, validation_error,
      access_denied, quota_exceeded]
   failed_states: [failed, errored, exception, refused, declined, denied, rejected, timeout, timed_out]
   good_states: [ok, success, succeeded, successful, completed, partial, partial_success, none, "null", nil, "false", "0", no_error, n/a]
@@ -91,8 +97,8 @@ signals:
     error:
       [error, errors, err, is_error, error_message, error_messages, error_msg, errmsg, error_description, error_summary,
        error_detail, error_details, error_response, error_reason, error_info, error_string, error_desc, exception_message,
-       refusal_description, decline_reason, exception, fault, faultstring, user_errors, validation_errors,
-       field_errors, invalid_params, refusal_reason, failure_message, failure_reason, odata.error, Error Message]
+       refusal_description, exception, fault, faultstring, user_errors, validation_errors,
+       field_errors, non_field_errors, invalid_params, refusal_reason, failure_message, failure_reason, odata.error, Error Message]
     error_code: [error_code, errcode, errno, error_type, faultcode, failure_code, decline_code, exception_type, refusal_code, error_num, error_number,
                  error_name, error_class, exception_class]
     success: [success, ok, succeeded, successful, is_success]
@@ -101,7 +107,8 @@ signals:
     kind: [type, name, category, .tag, tag]
     message:
       [message, messages, msg, error_text, detail, details, reason, note, information, info, hint, suggestion,
-       diagnostics, status_msg, ret_msg, result_msg, result_message, response_message, status_description, mensaje, mensagem,
+       diagnostics, status_msg, ret_msg, result_msg, result_message, response_message, response_details,
+       status_description, mensaje, mensagem,
        status_message, status_text, localized_message, long_message, developer_message, user_message, issue, issues, cause]
     caption: [title, description]
     level: [level, log_level, levelname, logger, severity, warnings]

@@ -10,6 +10,7 @@ rules:
           - (limit|quota) (\w+ ){0,8}per (day|month)|total requests limit exceeded
           - no (requests|calls|searches) (remaining|left)
           - (used|consumed|spent) (up )?all (\w+ ){0,4}(credits|tokens|requests|calls|searches)|(usage|budget|allowance) (\w+ ){0,2}(exceeded|exhausted)|\S*(额度|配额)(不足|已用)\S*
+          - (exhausted|used up|exceeded) (\w+ ){0,3}credits|used all (\w+ ){1,3}for (today|this month)|(limit|maximum) (\w+ ){0,3}for (today|the day|this month)|quota (\w+ ){0,2}0 remaining|(0|no) (\w+ )?(quota|credits) (remaining|left)
           - credit balance is too low|credits? limit|(insufficient|not enough|out of|no remaining|no more) (\w+ )?credits|insufficient credit|credits? (are |is )?(exhausted|depleted|exceeded)|billing hard limit
         unless:
           - text: 'per.?(min|sec)|(retry|try again) in \d'
@@ -37,12 +38,16 @@ rules:
           - too many (\w+ )?(requests|attempts|calls|tries)|throttl(ed|ing)|slow down|call frequency|over query limit|too (fast|quickly|frequently)
           - resource (has been )?exhausted|throughput exceeded|request rate is (too )?large|flood (wait|control)|abuse detection|error (code )?1015
           - (api|call|calls) limit (\w+ ){0,2}(reached|exceeded)|concurrent (\w+ ){1,2}(exceeded|limit)|sent too many|spike arrest
-          - (reached|exceeded|hit|over) (\w+ ){0,4}(request|requests|call|secondly|hourly|burst|concurrency) limit|only (request|call|do|send) (\w+ ){1,2}(after|every|once every) \d+|qps|too many concurrent|enhance your calm|server busy (\w+ ){0,4}limit
+          - (reached|exceeded|hit|over) (\w+ ){0,4}(request|requests|call|secondly|hourly|burst|concurrency) limit|only (request|call|do|send) (\w+ ){1,2}(after|every|once every) \d+|qps|max(imum)? (number of )?(\w+ )?(requests|attempts|calls) (exceeded|reached)|(reached|exceeded) (the )?max(imum)? (number of )?(requests|calls|concurrency)|bandwidth limit|token bucket|too many (read|write) operations|too many concurrent|enhance your calm|server busy (\w+ ){0,4}limit
           - (request|call|send|tps|rpm|tpm) (rate|limit) (\w+ )?(exceeded|too high)|limite de (requisi|taxa|solicitudes|peticiones|requêtes)\S*|muitas (requisi|solicita)\S+|troppe richieste|\S*(频率|限流|请求过多|太频繁|リクエストが多すぎ|レート制限)\S*
           - (limit|quota|exceeded|maximum|only) (\w+ ){0,14}per (\d+ )?(sec|seconds?|min|minutes?|hour)|zu viele anfragen|trop de requêtes|demasiadas (solicitudes|peticiones)|\S*(过于频繁|слишком много запросов)\S*
         unless: {words: larger than max|request too large}
       - {status: 403, text: 'ratelimit-remaining\W+0\b'}
       - {words: 'quota exceeded|exceeded (\w+ ){0,3}quota|rate ?limit(s|ing|er)?|throttle|cool ?down|request limit', guess: true}
+      - guess: true
+        words:
+          - wait (\w+ ){1,3}(seconds?|minutes?) (before|and)|(requests|calls|messages|queries) (an?|each|every|per) (\d+ )?(seconds?|minutes?|hour|day)|too many \w+ (sent|made|created|in a short)|limit exceeded exception|(reached|hit) (your|the) (\w+ )?limit
+        unless: {status: 5xx}
     message: The service is limiting how often it can be called.
     retryable: true
     retry_after_seconds: 30

@@ -9,6 +9,7 @@ rules:
           - (card|payment|transaction) (\w+ ){0,3}requires (\w+ )?(authentication|action)|3 ?d ?secure
           - (gift card|wallet) balance (\w+ ){0,2}is (not enough|too low|insufficient|less than)|not enough balance
           - cc rejected|authori[sz]ation (was )?declined|(issuer|bank|processor) (has )?(declined|refused|rejected)|suspected fraud|fraudulent|card (\w+ ){0,2}(not supported|velocity|limit exceeded)|withdrawal (\w+ ){0,2}exceeded|avs (\w+ )?(mismatch|failure|failed|rejected)|(fondos|saldo|fonds) insuf\w+|(pago|tarjeta|pagamento|cartão|paiement|carte|zahlung|karte) (\S+ )?(rechazad|recusad|refus|abgelehnt)\S*
+          - (funding (source|instrument)|debit|ach) (\w+ ){0,2}(declined|returned)|card (\w+ ){0,2}(lost|stolen|frozen|blocked)|exceeds (\w+ ){0,2}(balance|funds)|has no funds|insufficient (lamports|liquidity|margin|gas funds)|^(error )?declined?$|not permitted to cardholder|card (s )?expir\w+ (\w+ ){1,2}invalid|card (is )?over (its |the )?limit
       - {tool: "*{pay,charge,checkout,purchase,card}*", words: declined|refused|payment failed, unless: {words: connect\w*}}
       - guess: true
         words:
@@ -33,9 +34,13 @@ rules:
           - payment method (is )?required|no (\w+ )?payment method|account is (overdue|in arrears)|not (included|available) (in|on) your (current )?plan
           - billing (\w+ ){0,3}(not (been )?(enabled|active)|disabled|required|inactive)|enable billing|past due|unpaid invoices?
           - (subscription|trial|plan) (has |is )?(expired|ended|inactive|required)|only available (\w+ ){1,2}(paid|premium|pro|enterprise)|upgrade (your plan|to a paid)|requires an? (paid|premium|active) (plan|subscription)
-          - (subscription|billing account) (\w+ ){0,2}(lapsed|cancell?ed|suspended|closed|not active)|no active (subscription|plan)|(premium|paid) (endpoint|feature)|(outstanding|overdue) (balance|invoices?|payment)|non ?payment|top up|plan does not (include|support|allow)|\S*(余额不足|欠费)\S*
+          - (subscription|billing account) (\w+ ){0,2}(lapsed|suspended|not active)|unpaid (bills?|balance)|non ?payment|plan does not (include|support|allow)|\S*(余额不足|欠费)\S*
+          - (invoice|payment|bill) is (overdue|outstanding)|(requires|needs|upgrade to) (an? |the )?(\w+ ){1,2}(plan|subscription|tier)|(add|update) (a |your )?(\w+ )?(payment (method|details)|credit card|billing (details|information))
       - {status: 402, unless: {words: missing|invalid|already}}
       - {status: 402, guess: true}
+      - guess: true
+        words:
+          - no active (subscription|plan)|(premium|paid) (endpoint|feature)|(outstanding|overdue) (balance|invoices?|payment)|top up
     message: The account needs payment, credit or a higher plan for this.
     retryable: false
     action: report

@@ -27,10 +27,11 @@ rules:
           - (authentication|login|logon|auth) (\w+ )?(failed|failure|required)|(authentication|login|auth) (error|exception)|failed to authenticate|(could not|cannot|unable to) (be )?authenticated?
           - unauthenticated|not (authenticated|authed|logged in|signed in)|requires authentication|(locate|load|find|validate|determine) credentials
           - (token|jwt) (is )?(invalid|not valid|malformed)|json web token error|invalid (login|jwt)|api key (\w+ ){0,2}(disabled|deactivated|deleted)|(must be|please) (logged|signed|log|sign) in|refresh error
-          - (invalid|incorrect|wrong) (user ?name (or |and )?)?password|password not accepted|signature does not match|invalid client|^(error )?invalid (token|key$)|noauth|wrongpass|using password (yes|no)|permission denied publickey
+          - (invalid|incorrect|wrong) (user ?name (or |and )?)?password|password not accepted|signature does not match|invalid client|^(error |eapi )?invalid (token|key$|signature)|noauth|wrongpass|using password (yes|no)|permission denied publickey
           - aadsts\d+|unrecogni[sz]ed client|(invalid|bad|wrong) (app ?(id|key)|consumer key|subscription key|license key|secret key)|signature (verification failed|mismatch)|(user ?name|password) (is |was )?(incorrect|invalid|wrong)|no password supplied|no pg hba|not provide an api key|no auth|authentication (\w+ )?unsuccessful|(need|have) to (log|sign) in
+          - could not read (username|password)|login incorrect|wrong token|(audience|issuer) (claim )?(mismatch|invalid)|csrf|host key verification|(token|secret|password) (is )?not (set|provided|configured)|(log|sign) in to (confirm|continue|view|access)
           - (credenciales|credenciais|identifiants) (\S+ )?(inv|incorrect)\S+|nicht (angemeldet|authentifiziert)|\S*(未登录|认证失败|鉴权失败|認証に失敗|認証エラー|не авторизован)\S*
-        unless: {words: (page|sync|cursor|pagination|continuation|next) token}
+        unless: {words: (page|sync|cursor|pagination|continuation|next) token|connection refused|econnrefused}
       - {status: 401, unless: {words: 'permissions?|scopes?|forbidden|not allowed'}}
       - {words: 'unauthori[sz]ed', unless: [{status: 403}, {words: 'permissions?|scopes?|unauthori[sz]ed (access|operation)'}]}
       - guess: true
@@ -50,7 +51,7 @@ rules:
   - code: AUTH_PERMISSION_DENIED
     match:
       - status: [401, 403, 407, 451]
-        unless: {words: already|duplicate}
+        unless: {words: 'already|duplicate|^(\w+ )?451 (b )?4 \d'}  # SMTP has a 451 too
       - words:
           - (permission|access|authori[sz]ation) (\w+ )?denied|(permission|authori[sz]ation) (\w+ )?(error|exception|failed)|forbidden($| (error|exception|you|access|the|for|by|user|request|to))|(is|are|\d+|rest|code) forbidden|not (authori[sz]ed|accessible by)|unauthori[sz]ed|eacces|eperm|operation not permitted
           - (insufficient|missing|lacks?|no|not have|requires?|required) (\w+ ){0,3}(permissions?|privileges?|scopes?|access|rights)|must (be (an? |the )?(admin\w*|owner)|have admin)
@@ -59,9 +60,10 @@ rules:
           - api (\w+ ){0,8}(not (been )?(enabled|used|activated)|is disabled)|(unverified|not verified|verified) (sender|domain)|(domain|sender|address) is not verified
           - account (\w+ ){0,2}(suspended|disabled|deactivated|inactive|locked)|outside (of )?(the )?(allowed|workspace|sandbox)|read ?only (file system|transaction|database|replica|mode)
           - (blocked|denied|prohibited|disallowed|prevented|restricted) by (\w+ ){0,3}(policy|policies|firewall|rules?|admin\w*)|explicit deny|protected branch|security (exception|error)|noperm|(ip|ip address) (\w+ ){0,5}(not allowed|blocked|banned)|not (available|supported) in your (country|region)|(mfa|2fa|two factor|sso|saml) (\w+ )?(required|enforcement)|consent required|not entitled|bot was (blocked|kicked)
+          - only (the|an?|its) (\w+ ){1,2}(can|may) (modify|edit|delete|change|view|access|approve|cancel|do|perform)|(needs|requires) (\w+ )?(admin\w*|owner|root|elevat\w+)|not subscribed to this|not allowed token|(is|are|been) banned|escapes the (\w+ )?(root|workspace|sandbox)|path traversal|(video|profile|account|repository|channel) is private|you (cannot|may not) (access|view|see)
           - permiso denegado|sin permisos?|sem permissão|accesso negato|\S*(权限不足|没有权限|无权|権限がありません|доступ запрещ|недостаточно прав)\S*
         unless: {words: 'not (exist|found) or|extra (inputs|forbidden)|duplicate|by another process'}
-      - {words: 'forbidden|denied|permissions?|privileges?|unauthori[sz]ed|(no|not have) authority', unless: {words: duplicate}, guess: true}
+      - {words: 'forbidden|denied|restricted|permissions?|privileges?|unauthori[sz]ed|(no|not have) authority', unless: {words: 'duplicate|(invalid|unknown) permission'}, guess: true}
     message: This account is not allowed to do that.
     retryable: false
     action: request_access

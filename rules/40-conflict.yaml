@@ -4,8 +4,8 @@ rules:
     match:
       - words:
           - already (exists?|taken|in use|registered|been taken|owned)|file exists|eexist|name taken|exists with (the )?same|(is|are) taken
-          - duplicate (\w+ )?(key|entry|value|record|name|email|detected|error)|unique (constraint|violation)|not unique$|resource in use|name (\w+ ){0,2}is in use
-          - e11000|(must be|is not|needs to be) unique|already (has|have|contains) (an? )?\w+|(exists|there is) already|(entity|resource|object|bucket|user ?name|table|key) exists (exception|error)|busygroup|ya existe|já existe|existe déjà|(existiert|gibt es) bereits|bereits (vorhanden|vergeben)|esiste già|\S*(已存在|既に存在|уже существует)\S*
+          - duplicate (\w+ )?(key|entry|value|record|name|email|detected|error)|unique (constraint|violation)|not unique$|resource in use|(name|email|address|slug|handle|port) (\w+ ){0,2}is in use|(user ?name|slug|handle) (\w+ )?is (unavailable|not available)
+          - e11000|(must be|is not|needs to be) unique|already (has|have|contains) (an? )?\w+|(exists|there is) already|(entity|resource|object|bucket|user ?name|table|key) exists (exception|error)|busygroup|an? \w+ with (this|that) \w+ exists|ya existe|já existe|existe déjà|(existiert|gibt es) bereits|bereits (vorhanden|vergeben)|esiste già|\S*(已存在|既に存在|уже существует)\S*
       - {words: duplicate, guess: true}
       - {error_code: ["23505", 42P07, P2002, ER_DUP_ENTRY]}
     message: That already exists.
@@ -59,6 +59,7 @@ rules:
           - conditional (check|request) failed|condition not met|non fast forward|not a fast forward|fetch first|updates were rejected|is at \w+ but expected
           - edited by (another|someone)|(version|revision|branch) (\w+ ){0,2}is (out of date|outdated|behind)
           - nonce (is )?too low|transaction underpriced|concurrency (exception|conflict|violation)|(expected|current|latest) (version|revision) (is |was )?\d+|(version|revision|sequence number|sync token) (\w+ ){0,2}(stale|too old)|cas mismatch|watch error|row was updated or deleted
+          - (has|have) diverged|(changed|modified) (on the server|on disk|remotely|elsewhere|in the meantime)
       - status: 412
     message: It has changed since you read it.
     retryable: false
@@ -94,9 +95,9 @@ rules:
     match:
       words:
         - sold out|out of stock|fully booked|already (been )?(booked|reserved)|no (availability|vacancy)|(not enough|insufficient|no more) (seats|stock|inventory|rooms|tickets)
-        - (seat|slot|room|flight|item|table|product) (\w+ ){0,3}(not available|unavailable|no longer available)|overlaps (with )?(an )?(existing|another)
+        - (seat|slot|room|flight|item|table|product) (\w+ ){0,3}(not available|unavailable|no longer available)|(overlaps|clashes|collides) (with )?(an )?(existing|another|your)
         - only \d+ (\w+ )?(left|in stock)
-        - (event|class|session|course|flight|room|slot|waitlist) (\w+ )?is (\w+ )?full|no (seats|rooms|tickets|slots|tables) (are )?(left|available|remaining)|double book\w*|(scheduling|booking|calendar) conflict
+        - (event|class|session|course|flight|room|slot|waitlist) (\w+ )?is (\w+ )?full|no (seats|rooms|tickets|slots|tables) (are )?(left|available|remaining)|double book\w*|exceeds (\w+ ){0,2}(stock|inventory)|(scheduling|booking|calendar) conflict
     message: That choice is not available.
     retryable: false
     action: choose_another
@@ -118,10 +119,12 @@ rules:
           - (directory|bucket|folder) (\w+ ){0,5}not empty|enotempty|foreign key (constraint|violation)|dependency violation|not mergeable|cannot be merged|merge conflicts?|is archived|transaction is aborted
           - cannot \w+ (an? |the )?(completed|closed|cancell?ed|shipped|paid|archived|finali[sz]ed|merged|running|active) \w+|cannot be \w+ed (after|once)|cannot (delete|remove) (\w+ ){1,3}(with|that has)|transition (\w+ ){0,3}not (allowed|valid)|is still (running|in use|pending)
           - still (referenced|attached|in use|has|contains)|has (dependent|active|existing|attached) \w+|(deletion|termination) protection|(window|period|deadline) (\w+ ){0,2}(has )?(closed|passed|ended)|can no longer be|can only be \w+ed (when|while|if|from|after|before|once)|only (\w+ ){1,3}can be \w+ed|(state|status) does not (allow|permit)
+          - must be (stopped|closed|paused|disabled|detached|empty|open|active|running|unlocked) (to|before)|would be overwritten|objects depend on|too late to|not (allowed|permitted|possible) while|(uncommitted|unsaved) changes|cannot (transition|be transitioned)|required (status checks?|reviews?|approvals?)
         unless: {words: illegal state exception}
       - guess: true
         words:
           - (is|are|was|been) (currently |now )?(closed|locked|frozen|cancell?ed|finali[sz]ed|stopped|paused|in use|on hold|not (ready|running|active|open))|current (state|status)|not (yet )?ready
+          - (is|are) in progress|is in (an? )?\w+ (status|state)|cannot (delete|remove) the (default|last|only|primary)|checked out|(has|have) (been )?(shipped|started|ended|departed|finished)|is not (an? |in )?(draft|pending|editable|refundable|cancell?able|eligible)|(not|cannot) (\w+ ){1,4}yet|no longer (open|active|editable|accept\w*)|cannot \w+ an? (un|non )\w+ed
         unless: [{status: 5xx}, {words: 'connection|socket|stream|server|service|client|pool|channel|request|task|operation|context|browser|loop|file'}]
       - {error_code: ["23503", P2003]}
     message: Something else has to happen before this call can work.
@@ -141,7 +144,7 @@ rules:
       - status: 409
       - words: idempotency (error|key)
         unless: {words: required|missing|timed out|timeout}
-      - {words: 'conflict(s|ing|ed)?|already|konflikt|conflicto|conflito|conflit', guess: true}
+      - {words: 'conflict(s|ing|ed)?|already|overlap(s|ping)?|konflikt|conflicto|conflito|conflit', guess: true}
     message: The request conflicts with the current state.
     retryable: false
     action: check_state

@@ -58,7 +58,7 @@ rules:
           - field required|missing (\d+ )?(required|mandatory)|required (\w+ )?(property|parameters?|arguments?|fields?)|missing (param|parameters?|keywords?|arguments?|fields?)
           - (cannot|must not|may not) be (blank|empty|null)|not null (constraint|violation)|parameter missing
           - required type (\w+ ){1,2}was not provided|not have a default value
-          - must have required|missing (an? |the )?(value for|\w+ (parameter|argument|field))|cannot insert (the value )?null|(param|parameter|argument) (\w+ ){0,3}is (missing|required)|argument null exception|pflichtfeld|obligatori[oa]|obrigatóri[oa]|obligatoire|\S*(不能为空|缺少参数|必須)\S*
+          - must have required|missing (an? |the )?(value for|\w+ (parameter|argument|field))|cannot insert (the value )?null|(param|parameter|argument) (\w+ ){0,3}is (missing|required)|argument null exception|no \w+ (was |were )?(specified|supplied|given)|^(error )?no text$|pflichtfeld|obligatori[oa]|obrigatóri[oa]|obligatoire|\S*(不能为空|缺少参数|必須)\S*
       - {words: (is|are) (required|missing)|(must|please) (provide|specify|supply), guess: true}
     message: A required argument is missing.
     retryable: false
@@ -79,6 +79,7 @@ rules:
       - words:
           - (should|must) be (a valid |an? |of type )?(integer|number|string|boolean|array|list|object|dictionary)|is not of type|invalid type|wrong type|cast to (\w+ ){1,2}failed|type mismatch|conversion failed when|cannot be (cast|coerced|converted) to (type )?(an? )?(int|integer|number|boolean|date)|cannot represent|could not be converted
           - expected (an? )?(integer|number|string|boolean|array|object) (but )?(received|got)|not compatible with parameter|cannot (unmarshal|deserialize)|expected (int|str|float|bool) got
+        unless: {words: 'indices must be|not none type'}
     message: An argument has the wrong type.
     retryable: false
     action: fix_arguments
@@ -95,7 +96,7 @@ rules:
       - words:
           - too (large|long|big|wide)|too many (tokens|items|ids|results|rows|records|recipients)|larger than max\w*|context (length|window)
           - exceeds? (\w+ ){0,3}(maximum|max|limit of) (\w+ ){0,3}(size|length|tokens|characters|bytes)|(size|length) (limit )?exceed(s|ed)
-          - be (longer|larger|bigger) than|would be truncated|query (is )?too complex|too many (\w+ )?(variables|parameters|arguments|files|columns|values|keys|clauses|elements)|max(imum)? (query )?(depth|complexity)
+          - be (longer|larger|bigger) than|would be truncated|query (is )?too complex|too many (\w+ )?(variables|parameters|arguments|columns|keys|clauses|elements)|max(imum)? (query )?(depth|complexity)
         unless: {words: (took|taking|takes|waited) too long|must be (less|greater)}
     message: The request or its result is over a size limit.
     retryable: false
@@ -128,6 +129,7 @@ rules:
         - syntax error|error in (your|the) (sql|jql)|(parse|parser|parsing|lexical) (error|exception)|malformed query|unable to parse (range|query|filter|expression)|invalid (regex|regular expression|syntax)
         - unterminated|unbalanced|nothing to repeat|must appear in the group by
         - incorrect syntax|mismatched input|no viable alternative|not properly ended|missing (right parenthesis|expression|from clause)|mapping values are not allowed|(scanner|yaml|yamlexception) error|not well formed|unclosed|unrecogni[sz]ed token|failed to parse (query|filter|expression)|not a valid (selector|xpath)
+        - cannot parse entities
       unless: {words: valid json|json (input|parse|at position)|in json}
     message: The query or expression has a syntax error.
     retryable: false
@@ -176,7 +178,7 @@ rules:
           - no time ?zone found|invalid (value|param|parameter|url|date|email|format|enum|option|literal|input syntax|id|time ?zone|phone)|is not a valid|does not match (the )?(format|pattern)
           - no scheme supplied|url is missing an|check (constraint|violation)|could not convert|does not add up|(date|value) (\w+ ){0,2}out of range|out of range for
           - (cannot|must not|may not) exceed|exceeds? the max\w*|maximum of \d+|incorrect (\w+ value|padding|number of)|badly formed|data truncated|field overflow|unknown time ?zone|(date|time) is (before|after)
-          - strict mode violation|\S*(参数错误|参数无效|参数不合法|格式错误|格式不正确)\S*
+          - strict mode violation|ensure this (value|field)|enter a valid|unallowed value|not in (the )?enum|(less|greater) than or equal to|\S*(参数错误|参数无效|参数不合法|格式错误|格式不正确)\S*
         unless: {status: [404, 502, 503, 504]}
     message: An argument has a value that the tool does not accept.
     retryable: false
@@ -196,13 +198,17 @@ rules:
       - words: parameter validation failed|wrongtype|not match (the )?expected schema|takes \d+ positional
       - guess: true
         status: [400, 411, 416, 422]
+      - guess: true  # complaints by field name
+        text: '^\{\s*["'']\w+["'']: ?\[\s*["''][^\]]* '
+        unless: {text: '^\W*(err|message|detail|log|std|output|result|content)'}
       - guess: true
         words:
           - invalid|bad (request|user input|value)|validation|unprocessable|malformed|not valid|illegal argument|(argument|format) (\w+ )?(error|exception)|failed to (parse|deserialize) (function|parameters?|arguments?)|ungültige?[rsn]?|invalide|inválid[oa]|value error
           - must (be|not|have|contain|match|start|include)|should (be|have|match)|cannot be (set|used|negative|greater|less|more|in the)|out of range|does not match|(greater|larger) than|too (small|short|low|high|few)|only (accepts|supports)|in the (past|future)|not recogni[sz]ed|(is|was) empty|expected (\w+ ){1,4}(got|received)
           - not (allowed|permitted|accepted)|(cannot|could not|unable to|failed to) (parse|convert|interpret|understand)|unparse?able|unrecogni[sz]ed|incorrect|ambiguous|mismatch(ed)?|at (least|most)|(no|not) (more|less|fewer) than|mutually exclusive|cannot (both|be (combined|empty|earlier|later|before|after|changed))|(either|exactly one|only one) of|immutable|too (many|old|early|far)|exceeds?|m(ax|in)imum|(type|wrong) (of|format)|not an? (number|integer|date)
           - (data|range|cast|conversion|coercion|constraint|schema|zod) (error|exception|violation)|einval|content (policy|filter|management)|non valid[oae]|\S*(无效|不正な|無効|неверн|некорректн)\S*
-        unless: [{status: 5xx}, {words: 'already|invalid operation exception|max retries'}]
+          - (needs?|has|have) to (be|have|contain|match)|expected (an?|one|\d+)|expects|too (weak|common|high|late)|(more|fewer|less) than \d+|precedes|unexpected (token|character|symbol)|formats?|(needs|requires) (an?|one|\d+)|misspel\w+|negative|is not an? \w+|beyond the end|more than one row|safety system|syntax
+        unless: [{status: 5xx}, {words: 'already|invalid operation exception|max retries|none type|indices must|closed file|hook call'}]
     message: The request was rejected as invalid.
     retryable: false
     action: fix_arguments

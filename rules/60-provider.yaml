@@ -69,7 +69,7 @@ rules:
     match:
       words:
         - name or service not known|(could not|failed to|unable to|cannot) resolve (host|x|address)|name (resolution|not resolved)|enotfound|eai again|getaddrinfo
-        - no such host|unknown host|nodename nor servname|nxdomain|dns (\w+ )?(error|failed|failure)|could not translate host name|no address associated
+        - no such host|unknown host|nodename nor servname|nxdomain|dns (\w+ )?(error|failed|failure)|could not translate host name|no address associated|(server name or address|host ?name) could not be (resolved|found)
     message: The host name could not be resolved.
     retryable: false
     action: check_address
@@ -101,7 +101,7 @@ rules:
       - words:
           - connection refused|econnrefused|actively refused|connect (timeout|exception|etimedout)|(^|error |httpx )connect error|(host|network) (is )?unreachable|e(host|net)unreach|no route to host
           - (could not|cannot|unable to|failed to) (connect|establish)|(could not|cannot|unable to) (reach|be reached)|connection attempts failed|not connected|queue pool limit|pool (timeout|exhausted)|too many (connections|clients)
-          - communications link failure|no listener|server selection (\w+ )?error|no reachable servers|endpoint connection error|(proxy|tunnel) (connection )?(error|failed)|remaining connection slots|(max|maximum) number of clients|connection pool (\w+ ){0,2}(exhausted|full)|err (internet disconnected|address unreachable)|failed to open (tcp|a) connection|network related
+          - communications link failure|no listener|server selection (\w+ )?error|no reachable servers|endpoint connection error|(proxy|tunnel) (connection )?(error|failed)|remaining connection slots|(max|maximum) number of clients|connection pool (\w+ ){0,2}(exhausted|full)|err (internet disconnected|address unreachable)|failed to open (tcp|a) connection|network related|(server|host|service|endpoint|database) (\w+ ){0,2}not reachable
       - words: connection (error|failed|failure)|network (error|request failed)|fetch failed|failed to fetch$|unreachable
         traits: {writes: false}
         guess: true
@@ -123,7 +123,7 @@ rules:
           - timed ?out|e(socket)?timedout|deadline (exceeded|expired before)|time ?out (error|exception|exceeded|expired|occurred|of|after|while|\d+ ?ms)|(took|taking) too long
           - (read|request|gateway|socket|statement|query|operation|execution|upstream|connection|navigation|i o|due to) time ?out|did not respond|maximum statement execution time
           - (invocation|function|lambda|headers|body|response|idle|task|job) time ?out|time limit exceeded|exceeded (\w+ ){0,3}(time limit|execution time|deadline)|max(imum)? execution time|no response (\w+ ){0,3}(within|after)|not (complete|finish|answer) (with)?in|zeitüberschreitung|tiempo de espera|tempo (limite|esgotado)|délai (\S+ ){0,3}dépassé|\S*(超时|タイムアウト)\S*
-      - {words: 'time ?out|abort error', guess: true}
+      - {words: 'time ?out|abort error|operation was aborted', guess: true}
     message: The service did not answer in time.
     retryable: true
     action: retry
@@ -140,7 +140,7 @@ rules:
           - upstream connect error|connection (was |unexpectedly )?(reset|aborted|closed|lost|broken|terminated)|econnreset|socket hang up|broken pipe|epipe|(remote|server) disconnected|bad gateway
           - closed (the )?connection|lost connection|terminating connection|server has gone away|incomplete (read|chunked)|empty (reply|response) from|premature close|transport (is )?closed|other side closed
           - connection is closed|browser has been closed|ended prematurely|(^|error )unexpected eof$|^(error )?(httpx )?(read|write|remote protocol) error$
-          - (connection|socket|channel) (has been |is |was )?(already |forcibly )?(closed|dropped|interrupted|disconnected)|econnaborted|err empty response|stream (was )?(reset|terminated)|rst stream|goaway|chunked encoding error|no http response|end of file on communication|response ended|target (page )?(closed|crashed)
+          - (connection|socket|channel) (has been |is |was )?(already |forcibly )?(closed|dropped|interrupted|disconnected)|econnaborted|err empty response|stream (was )?(reset|terminated)|rst stream|goaway|chunked encoding error|no http response|end of file on communication|response ended|target (page )?(closed|crashed)|x eof$|eof detected|connection pool is closed
       - {words: connection (error|failed|failure)|network (error|request failed)|fetch failed|(socket|transport|protocol|network) (error|exception)|error sending request|disconnected|net err|max retries exceeded, guess: true}
     message: The connection broke before an answer came.
     retryable: true
@@ -159,10 +159,10 @@ rules:
           - (service|server|backend|upstream|api|model|database|system|temporarily|currently) (is )?(\w+ )?(unavailable|down|busy)|overloaded|(status code|code|14) unavailable
           - (under|for|scheduled) maintenance|no healthy upstream|circuit (breaker )?(\w+ )?(is )?open|no (\w+ )?(brokers?|servers?|nodes?|hosts?|backends?|instances?|workers?) (is |are )?available|(at|over|insufficient|no) (\w+ )?capacity|is (currently loading|loading the|starting up|shutting down)|not currently available
           - (service|server|network) is (offline|down|not responding)|experiencing (\w+ )?(high|heavy)|upstream (request )?(failed|error)$
-          - (endpoint|tunnel|host|site|origin|node|cluster|gateway|provider) (\w+ ){0,4}is (offline|down|unhealthy)|cluster ?down|(no|not) (primary|leader)|leader not available|not enough replicas|no (live|available) (upstreams?|servers?|nodes?)|in recovery mode|maintenance (mode|window|in progress)|(service|partial|major|an) outage|(is|are) (still )?(warming up|restarting|waking up)|(high|heavy) (demand|load|traffic)|model not ready
+          - (endpoint|tunnel|host|site|origin|node|cluster|gateway|provider) (\w+ ){0,4}is (offline|down|unhealthy)|cluster ?down|(no|not) (primary|leader)|leader not available|not enough replicas|no (live|available) (upstreams?|servers?|nodes?)|in recovery mode|in maintenance mode|(is|are) (still )?(warming up|restarting|waking up)|model not ready|no shard available|healthy (backend|host|instance)|greylisted|temporary local problem|(service|server) (is )?not available|(having|experiencing) (\w+ ){0,2}(issues|problems|difficulties)
           - wartungsarbeiten|en (maintenance|mantenimiento)|em manutenção|non disponibile|\S*(系统繁忙|服务繁忙|服务不可用|维护中|メンテナンス|временно недоступ)\S*
         unless: {status: 500, words: internal server error}
-      - {words: unavailable|try again (later|shortly|in a)|temporar(y|ily)|transient|maintenance|offline|upstream|not responding|busy|indisponible|no disponible|indisponível|nicht (verfügbar|erreichbar), unless: {words: internal|unexpected|went wrong}, guess: true}
+      - {words: unavailable|try again (later|shortly|in a)|temporar(y|ily)|transient|(high|heavy) (demand|load|traffic)|maintenance|outage|offline|upstream|not responding|busy|indisponible|no disponible|indisponível|nicht (verfügbar|erreichbar), unless: {words: internal|unexpected|went wrong}, guess: true}
     message: The service is down or overloaded for now.
     retryable: true
     retry_after_seconds: 10

@@ -62,14 +62,14 @@ rules:
       - words:
           - not ?found|(does|do) not exist|no such|(could not|cannot|unable to|failed to) (find|locate|be found)|not resolve to an?|not match any|resource missing|no rows
           - no (\w+ ){1,3}(found|exists?|with (the |that |this )?(id|name))|there is no \w+ (with|named|called)|no record of|manifest unknown|non ?existent|cannot (get|post) x$
-          - (is|are) not known|not exists?|not be (found|located)|did not (find|match)|no (\w+ ){1,2}(matches|matching|named)|no documents in result|empty result|unknown (revision|topic|database|channel|user|member|message|guild)|no matching|delisted|\S*(找不到|存在しません|찾을 수 없)\S*
+          - (is|are) not known|not exists?|not be (found|located)|no \w+ (named|matches the given)|no documents in result|empty result|unknown (revision|topic|database|channel|user|member|message|guild)|bad (revision|object)|user unknown|(have|has) no \w+ (with|named|called)|not have an? \w+ (with|named|called)|(is|are) missing from the (bucket|database|index|store)|\S*(找不到|存在しません|찾을 수 없)\S*
           - nicht gefunden|introuvable|non trouvée?|no encontrad[oa]|não encontrad[oa]|non trovat[oa]|niet gevonden|no existe|\S*(не найден|不存在|未找到|見つかりません)\S*
-        unless: {words: 'module not found|no module named|class not found|cannot find (module|package)|executable|environment variable|shared (object|librar\w+)|(no|find) (\w+ )?driver'}
+        unless: {words: 'module not found|no module named|class not found|cannot find (module|package)|executable|environment variable|shared (object|librar\w+)|(no|find) (\w+ )?driver|event loop|no such method error|no value present|healthy'}
       - {words: '^(\d+ |\w+ error |error )*unknown (\w+ )?\w+', unless: {words: 'unknown (\w+ )?(error|exception|reason|failure)|exception'}, guess: true}
       - guess: true
         words:
-          - no (\w+ ){1,3}(for|at|in|by|under)|not (in|on) (the |our |this )?(\w+ )?(database|catalog|catalogue|index|system|records|registry|directory|file)|not registered|(is|was|been) (deleted|removed|retired|discontinued|unpublished)
-        unless: [{status: 5xx}, {words: 'no (space|response|reason|output|method|clause|function)'}]
+          - no (\w+ ){1,3}(for|at|in|by|under)|not (in|on) (the |our |this )?(\w+ )?(database|catalog|catalogue|index|system|records|registry|directory|file)|is not in (this|that|your)|not present|absent|did not (find|match)|no (\w+ ){0,2}(matches|matching)|nothing (was )?found|delisted|not registered|(is|was|been) (deleted|removed|retired|discontinued|unpublished)
+        unless: [{status: 5xx}, {words: 'no (space|response|reason|output|method|clause|function)|event loop'}]
       - {error_code: [P2025, PGRST116]}
     message: Nothing was found under that name or id.
     reason: It may be wrong, or not visible to this account.

@@ -79,10 +79,14 @@ rules:
           - index out of (range|bounds)|division by zero|unsupported operand|cannot return null|recursion depth|call stack size|undefined method|unhashable type|can only concatenate|values to unpack|referenced before assignment|segmentation fault|panicked|exception calling application
           - event loop is closed|changed size during|class cast exception|stack overflow error|circular structure|truth value of|disk image is malformed|(worker|process) crashed
           - call to (undefined|a member function)|invalid cast exception|unable to cast object|threw (an )?exception|undefined (index|offset|variable|array key|local variable)|called (\w+ ){0,3}unwrap|nil map|index (was )?(out ?side|out of bounds)|slice bounds|(divide|divided) by zero|sequence contains no|object disposed|concurrent modification exception|cannot (destructure|set propert\w+)|before initialization|never awaited|assertion failed|invariant|sigsegv|core dumped|(no function|no case) clause|attempt to (index|call) a nil
+          - event loop|same thread|outside of (application|request) context|not bound to a session|cannot pickle|how to serialize|concurrent map|indices must be|not none type|operation on closed file|stop iteration|cuda error|invalid hook call|not supported between instances|await expression|input output error|no such method error|no value present|invalid array length|headers after they are sent|sigkill|unreachable code|output schema
       - exception: "{Key,Index,Attribute,Type,Name,UnboundLocal,ZeroDivision,Assertion,Reference,Recursion,Match,FunctionClause,NoMethod}Error"
         unless: {words: fetch failed|failed to fetch|network|invalid|must be|unknown}
       - {exception: "{Key,Index,Attribute,Type}Error", guess: true}
       - {text: '(^|error: |^\{"error": ")''\w+''("\})?$', guess: true}  # all that Python prints of a KeyError
+      - cause: "{RATE_LIMIT,PAYMENT,AUTH,CONFLICT,PROVIDER,NOT_FOUND}_*"  # a name in the tool's code is no cause
+        text: '(KeyError: |has no attribute |undefined \(reading |NameError: name )''\w+''(\)| is not defined)?\s*$'
+        unless: {text: during handling|direct cause}
     message: The tool's own code crashed.
     retryable: false
     action: report
@@ -98,10 +102,10 @@ rules:
   - code: INTERNAL_ERROR
     match:
       - status: 500
-      - words: internal (\w+ )?(error|failure|exception)|(status code|code|13) internal|server error|backend error|unhandled exception|wrong on our (end|side)
+      - words: internal (\w+ )?(error|failure|exception)|(status code|code|13) internal|server error|backend error|unhandled exception|(wrong|problem|error) on our (end|side)|(engineers|team) (has|have) been notified
       - {status: 5xx, guess: true}
       - {words: (unexpected|unknown) (error|exception)|server had an error, unless: {words: '^(\w+ ){0,4}\w+$'}, guess: true}
-      - {words: 'unexpected (error|exception)|internal|panic|crash(ed)?|uncaught|unhandled|corrupt(ed|ion)?|invocation failed|illegal state exception|invalid operation exception|interner? (server)?fehler|erreur interne|erro(r|re)? interno|\S*(内部错误|系统错误|系统异常|内部エラー|внутренняя ошибка)\S*', guess: true}
+      - {words: 'unexpected (error|exception)|fatal error|internal|panic|crash(ed)?|uncaught|unhandled|corrupt(ed|ion)?|invocation failed|illegal state exception|invalid operation exception|interner? (server)?fehler|erreur interne|erro(r|re)? interno|\S*(内部错误|系统错误|系统异常|内部エラー|внутренняя ошибка)\S*', guess: true}
       - {error_code: [-32603, internal], guess: true}
     message: The service had an internal error.
     retryable: true

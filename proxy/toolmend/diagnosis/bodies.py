@@ -66,7 +66,7 @@ def contents(body: Json, call: Call, traits: frozenset[str], vocabulary: Vocabul
     if len(body) == len(errors) == 1 and isinstance(errors[0], str):
         return (errors[0], True) if _is_error(errors[0], vocabulary) else None
     if "reads" not in traits and len(body) == 1 and (remarks := shape["message"]) and isinstance(remarks[0], str):
-        return remarks[0], False
+        return None if _is_bare_detail(body) else (remarks[0], False)
     if (
         carriers
         and shape.has_only("carrier", "error", "code", "kind")
@@ -115,6 +115,8 @@ def judge(body: Json, call: Call, traits: frozenset[str], vocabulary: Vocabulary
         has_data = any(map(_has_substance, shape["carrier"])) and not (shape["error_code"] and shape["message"])
         is_well = states & vocabulary.good_states
         return "success" if is_batch or has_data or is_well or len(shape["other"]) > 4 else "failure"
+    if _is_bare_detail(body) or ("writes" in traits and _complains_of_arguments(body, call)):
+        return "suspect"
     return _judge_inside(shape, call, traits, vocabulary, depth)
 
 
@@ -127,6 +129,20 @@ def is_bad_status(value: Json) -> bool:
 def is_complaint_list(value: Json) -> bool:
     """What stands beside a field's name in `{"email": ["is already taken"]}`."""
     return isinstance(value, list) and bool(value) and isinstance(value[0], str) and " " in value[0][:200]
+
+
+def _is_bare_detail(body: dict[str, Json]) -> bool:
+    """How FastAPI and Django REST framework answer when they refuse."""
+    return len(body) == 1 and isinstance(body.get("detail"), str)
+
+
+def _complains_of_arguments(body: dict[str, Json], call: Call) -> bool:
+    """Whether every key is an argument that was sent as a single value, and has come back with sentences."""
+    sent = call.arguments if isinstance(call.arguments, dict) else {}
+    return bool(body) and all(
+        isinstance(sent.get(key), str | int | float) and is_complaint_list(value) and sent[key] not in value
+        for key, value in body.items()
+    )
 
 
 def _is_participle_of(key: str, tool: str) -> bool:
@@ -158,7 +174,8 @@ def _judge_inside(shape: Shape, call: Call, traits: frozenset[str], vocabulary: 
     inside = shape["carrier"] + shape["other"] or shape["message"]
     if len(inside) != 1 or not isinstance(inside[0], dict) or depth >= _DEEPEST:
         return "success"
-    if is_write or not shape["other"] or (shape.has_only("other") and _is_empty_answer(inside[0], call, vocabulary)):
+    may_be_endpoint = shape.has_only("other") and "polls" not in traits
+    if is_write or not shape["other"] or (may_be_endpoint and _is_empty_answer(inside[0], call, vocabulary)):
         return judge(inside[0], call, traits, vocabulary, depth + 1)
     return "success"
 

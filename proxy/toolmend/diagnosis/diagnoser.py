@@ -15,7 +15,10 @@ from toolmend.diagnosis.unwrapping import clip
 from toolmend.diagnosis.verdict import COMMAND_FAILED, IGNORED, SUCCESS, UNMATCHED, Diagnosis, Traits
 from toolmend.directive import Directive, recognise
 from toolmend.rules.facts import Case, Facts, lookup
+from toolmend.rules.patterns import encode
 from toolmend.rules.rulebook import Hit, Rulebook, Scope
+from toolmend.rules.vocabulary import Vocabulary
+from toolmend.rules.words import words
 
 _COMMAND_SAMPLE = 2000
 
@@ -135,7 +138,7 @@ class Diagnoser:
         check = _SchemaCheck(call, facts, tools)
         case = Case(call, facts, tools, lambda: attempt(mark), check.kind, lambda: exception_name(facts, vocabulary))
         hit = self.rulebook.match(case, scope)
-        if hit and scope == "suspect" and hit.is_guess and not (facts.error_code or facts.status):
+        if hit and scope == "suspect" and hit.is_guess and not _bears_a_guess(facts, vocabulary):
             hit = None
         if hit is None and scope != "failure":
             return Explanation(SUCCESS, "nothing marks it as a failure, and no rule matches it", facts)
@@ -186,6 +189,12 @@ class _SchemaCheck:
     def kind(self) -> str | None:
         violation = self.violation()
         return violation.kind if violation else None
+
+
+def _bears_a_guess(facts: Facts, vocabulary: Vocabulary) -> bool:
+    """Coupons and notices have a code and a message too, so one of the two must start as errors do."""
+    starts = (encode(facts.reason[:200]), words(facts.error_code))
+    return bool(facts.status or (facts.error_code and any(map(vocabulary.starts.hits, starts))))
 
 
 def _as_it_is(result: Result, why: str) -> Detection:

@@ -56,7 +56,7 @@ class Vocabulary:
             rf"^\[\s*\{{\s*{_QUOTE}{_names(key for shape in signals.issue_shapes for key in shape)}{_QUOTE}"
             + rf"[^}}]*{_pair(keys.message)}",
         ]
-        remarks = [_pair(keys.message), _pair(keys.carrier, _QUOTE)]
+        remarks = [_pair(keys.message), _pair(keys.carrier, _QUOTE), r'^\{\s*"\w+":\s*\[\s*"']
         self.trouble = PatternSet(alarms + remarks)
         """Finds, without parsing, whether a JSON text could be a failure."""
         self.first_remark = len(alarms)
