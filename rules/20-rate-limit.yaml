@@ -41,7 +41,7 @@ rules:
           - (reached|exceeded|hit|over) (\w+ ){0,4}(request|requests|call|secondly|hourly|burst|concurrency) limit|only (request|call|do|send) (\w+ ){1,2}(after|every|once every) \d+|qps|max(imum)? (number of )?(\w+ )?(requests|attempts|calls) (exceeded|reached)|(reached|exceeded) (the )?max(imum)? (number of )?(requests|calls|concurrency)|bandwidth limit|token bucket|too many (read|write) operations|too many concurrent|enhance your calm|server busy (\w+ ){0,4}limit
           - (request|call|send|tps|rpm|tpm) (rate|limit) (\w+ )?(exceeded|too high)|limite de (requisi|taxa|solicitudes|peticiones|requêtes)\S*|muitas (requisi|solicita)\S+|troppe richieste|\S*(频率|限流|请求过多|太频繁|リクエストが多すぎ|レート制限)\S*
           - (limit|quota|exceeded|maximum|only) (\w+ ){0,14}per (\d+ )?(sec|seconds?|min|minutes?|hour)|zu viele anfragen|trop de requêtes|demasiadas (solicitudes|peticiones)|\S*(过于频繁|слишком много запросов)\S*
-        unless: {words: larger than max|request too large}
+        unless: {words: larger than max|request too large|retries per request|card (was |is )?declined}
       - {status: 403, text: 'ratelimit-remaining\W+0\b'}
       - {words: 'quota exceeded|exceeded (\w+ ){0,3}quota|rate ?limit(s|ing|er)?|throttle|cool ?down|request limit', guess: true}
       - guess: true

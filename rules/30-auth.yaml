@@ -2,10 +2,10 @@ rules:
   - code: AUTH_TOKEN_EXPIRED
     match:
       words:
-        - (token|jwt|session|credentials?|signature|login|api key|authori[sz]ation) (\w+ ){0,5}(expired|revoked)
+        - (token|jwt|session|credentials?|signature|login|api key|authori[sz]ation|(gss|kerberos|krb5) .*ticket) (\w+ ){0,5}(expired|revoked)
         - expired (\w+ )?(token|jwt|session|credentials?|signature|api key)|invalid grant|invalid session id|(log|sign) ?in again|re ?authenticate
         - token (is )?(too old|no longer valid)|session (has )?(timed out|ended|is invalid)|(token|sesi\S+|sess\S+|sitzung|jeton) (\S+ )?(expirad[oa]|expiré\S*|abgelaufen|caducad[oa])|\S*(登录|token|令牌)已?(过期|失效)\S*
-      unless: {words: (page|sync|cursor|pagination|continuation|next|offer|quote) token|checkout session}
+      unless: {words: (page|sync|cursor|pagination|continuation|next|offer|quote) token|checkout session|time ?out expired}
     message: The tool's sign-in has expired.
     retryable: false
     action: reauthenticate
@@ -51,7 +51,7 @@ rules:
   - code: AUTH_PERMISSION_DENIED
     match:
       - status: [401, 403, 407, 451]
-        unless: {words: 'already|duplicate|^(\w+ )?451 (b )?4 \d'}  # SMTP has a 451 too
+        unless: {words: 'already|previously published|duplicate|^(\w+ )?451 (b )?4 \d'}  # SMTP has a 451 too
       - words:
           - (permission|access|authori[sz]ation) (\w+ )?denied|(permission|authori[sz]ation) (\w+ )?(error|exception|failed)|forbidden($| (error|exception|you|access|the|for|by|user|request|to))|(is|are|\d+|rest|code) forbidden|not (authori[sz]ed|accessible by)|unauthori[sz]ed|eacces|eperm|operation not permitted
           - (insufficient|missing|lacks?|no|not have|requires?|required) (\w+ ){0,3}(permissions?|privileges?|scopes?|access|rights)|must (be (an? |the )?(admin\w*|owner)|have admin)
@@ -62,8 +62,8 @@ rules:
           - (blocked|denied|prohibited|disallowed|prevented|restricted) by (\w+ ){0,3}(policy|policies|firewall|rules?|admin\w*)|explicit deny|protected branch|security (exception|error)|noperm|(ip|ip address) (\w+ ){0,5}(not allowed|blocked|banned)|not (available|supported) in your (country|region)|(mfa|2fa|two factor|sso|saml) (\w+ )?(required|enforcement)|consent required|not entitled|bot was (blocked|kicked)
           - only (the|an?|its) (\w+ ){1,2}(can|may) (modify|edit|delete|change|view|access|approve|cancel|do|perform)|(needs|requires) (\w+ )?(admin\w*|owner|root|elevat\w+)|not subscribed to this|not allowed token|(is|are|been) banned|escapes the (\w+ )?(root|workspace|sandbox)|path traversal|(video|profile|account|repository|channel) is private|you (cannot|may not) (access|view|see)
           - permiso denegado|sin permisos?|sem permissão|accesso negato|\S*(权限不足|没有权限|无权|権限がありません|доступ запрещ|недостаточно прав)\S*
-        unless: {words: 'not (exist|found) or|extra (inputs|forbidden)|duplicate|by another process'}
-      - {words: 'forbidden|denied|restricted|permissions?|privileges?|unauthori[sz]ed|(no|not have) authority', unless: {words: 'duplicate|(invalid|unknown) permission'}, guess: true}
+        unless: {words: 'not (exist|found) or|extra (inputs|forbidden)|duplicate|previously published|by another process'}
+      - {words: 'forbidden|denied|restricted|permissions?|privileges?|unauthori[sz]ed|(no|not have) authority', unless: {words: 'duplicate|previously published|(invalid|unknown) permission'}, guess: true}
     message: This account is not allowed to do that.
     retryable: false
     action: request_access

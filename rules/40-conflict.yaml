@@ -3,7 +3,7 @@ rules:
   - code: CONFLICT_ALREADY_EXISTS
     match:
       - words:
-          - already (exists?|taken|in use|registered|been taken|owned)|file exists|eexist|name taken|exists with (the )?same|(is|are) taken
+          - already (exists?|taken|in use|registered|been taken|owned)|file exists|eexist|previously published|name taken|exists with (the )?same|(is|are) taken
           - duplicate (\w+ )?(key|entry|value|record|name|email|detected|error)|unique (constraint|violation)|not unique$|resource in use|(name|email|address|slug|handle|port) (\w+ ){0,2}is in use|(user ?name|slug|handle) (\w+ )?is (unavailable|not available)
           - e11000|(must be|is not|needs to be) unique|already (has|have|contains) (an? )?\w+|(exists|there is) already|(entity|resource|object|bucket|user ?name|table|key) exists (exception|error)|busygroup|an? \w+ with (this|that) \w+ exists|ya existe|já existe|existe déjà|(existiert|gibt es) bereits|bereits (vorhanden|vergeben)|esiste già|\S*(已存在|既に存在|уже существует)\S*
       - {words: duplicate, guess: true}
@@ -23,7 +23,7 @@ rules:
   - code: CONFLICT_ALREADY_DONE
     match:
       words: already (been |being )?(\w+ed|paid|sent|done|set|running|in progress|an? (\w+ )?member|in channel|complete)
-      unless: {words: 'already (been )?(booked|reserved|locked|expired)|(connection|socket|client|pool|stream) (is |was )?already closed'}
+      unless: {words: 'already (been )?(booked|reserved|locked|expired)|(connection|socket|client|pool|stream) (is |was )?already closed|event loop'}
     message: That has already been done.
     retryable: false
     action: check_state

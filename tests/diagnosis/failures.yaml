@@ -295,3 +295,8 @@
 - [get_tides, AUTH_BAD_CREDENTIALS, "Unauthorized: invalid bearer token"]
 - [edit_order, CONFLICT_PRECONDITION, "Error: the invoice is not a draft"]
 - [create_user, CONFLICT_ALREADY_EXISTS, '{"error":{"code":"P2002"}}']
+- [run_sql, PROVIDER_TIMEOUT, "OperationalError: [ODBC Driver 17]Login timeout expired", {flagged: true}]
+- [list_files, AUTH_TOKEN_EXPIRED, "KerberosError: GSS failure: Ticket expired", {flagged: true}]
+- [publish_package, CONFLICT_ALREADY_EXISTS, "403 Forbidden: version 2.0.1 was previously published", {flagged: true}]
+- [get_feed, INTERNAL_TOOL_BUG, "RuntimeError: This event loop is already running"]
+- [charge_card, PAYMENT_DECLINED, "CardError: The card was declined because it was used too frequently."]
