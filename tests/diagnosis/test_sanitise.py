@@ -8,7 +8,8 @@ import re2
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolmend.diagnosis.sanitise import REDACTED, Sanitiser, SanitiseSettings, encodable
+from toolmend.diagnosis.sanitise import Sanitiser, SanitiseSettings, encodable
+from toolmend.diagnosis.secrets import REDACTED
 from toolmend.yamlfile import ConfigError, YamlFile
 
 LIMITS = SanitiseSettings()

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolmend.conversation import Call
-from toolmend.diagnosis.sanitise import REDACTED
 from toolmend.diagnosis.schema import Violation, check_call, nearest_tool
+from toolmend.diagnosis.secrets import REDACTED
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 

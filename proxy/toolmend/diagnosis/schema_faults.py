@@ -7,8 +7,8 @@ from itertools import islice
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from toolmend.conversation import Json
-from toolmend.diagnosis.sanitise import REDACTED
 from toolmend.diagnosis.schema_dialect import Node, PlainSchema
+from toolmend.diagnosis.secrets import REDACTED
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError
