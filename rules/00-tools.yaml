@@ -4,12 +4,14 @@ tools:
   - {name: "{*sql*,db_*,database_*,oracle_*,postgres_*,redis_*}", command: false}
   - name:
       - "{bash,sh,zsh,shell,local_shell,powershell,pwsh,cmd,terminal,console,ssh,exec,execute,run,eval,repl,command}"
+      - "{jupyter,jest,vitest,mocha,rspec,phpunit,tox,maven,terraform,yarn,pnpm,dotnet,run_{r,julia,ruby,node,go,java,rust}}"
       - "{python,python3,ipython,node,javascript,make,git,npm,pip,cargo,gradle,mvn,kubectl,docker,pytest,tsc,eslint,mypy,build,compile,lint,test}"
       - "{,*_}{run,exec,execute,eval,start,launch}_{,*_}{command,commands,cmd,shell,bash,terminal,process,program}"
       - "{,*_}{run,exec,execute,eval}_{,*_}{code,script,python,js,javascript,cell,snippet,notebook}"
       - "{,*_}{run,execute}_{,*_}{test,tests,spec,specs,suite,pytest,build,lint,linter,typecheck}"
       - "{bash,shell,terminal,python,ssh,code}_{tool,exec,execute,execution,executor,run,runner,command,interpreter}"
       - "{*_repl,*_repl_*,*_shell,*_bash,*_exec,*_code_execution,*_code_interpreter,compile_*,type_check,typecheck}"
+      - "{maven,mvn,gradle,cargo,go,npm,pnpm,yarn,dotnet,pip,bazel,swift,xcode,terraform}_{build,test,check,install,run,compile,vet,plan,apply,init}"
     command: true
 
   - name: [write_stdin, bash_output, "{get,read}_{terminal,process,command,shell}_output"]
@@ -38,6 +40,8 @@ tools:
       - "*_{title,subject,banner,notification,variable,error_code,http_status,crash_report}"
       - "{*_get_text,*_console_messages,check_{url,link,links,site,spelling,grammar}}"
     quotes: true
+  - name: "{,*_}{log,logs,error,errors,exception,exceptions,alert,crash,stacktrace,traceback,console,clipboard,title,subject,ocr}{,_*}"
+    logs: true
 
   # An agent's plan or notes to itself change nothing outside it, so updating them is no progress.
   - name:

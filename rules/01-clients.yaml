@@ -38,9 +38,10 @@ signals:
 
   failed_commands:
     - '^(error: )?(command failed:|script failed\n|code execution failed)'
-    - '(?m)^(=+ )?\d+ failed\b.* in [\d.]+s|^FAILED \(|^test result: FAILED|^--- FAIL: |^tests?: +\d+ failed|^\d+ (examples?|tests?|runs?),.* \d+ failures?|^ *\d+ failing$|^\W*build (failed|failure)( in \d.*)?$'
+    - '(?m)^(=+ )?\d+ failed\b.* in [\d.]+s|^FAILED \(|^test result: FAILED|^--- FAIL: |^tests?: +\d+ failed|^\d+ (examples?|tests?|runs?),.* \d+ failures?|^ *\d+ failing$|^\W*(info\W+)?build (failed|failure)( in \d.*)?$'
     - '(?m)^\W?std(out|err)\W{0,2}$|[{,]\s*["'']std(out|err)["'']:'
     - '(?m)^\S+\.\w+(:\d+(:\d+)?|\(\d+,\d+\)):? (- )?(fatal )?error\b|^error\[E\d+\]|^make(\[\d+\])?: \*\*\*|^npm (ERR!|error) '
+    - '(?m)^\[error\] \S+\.\w+:\[?\d+|^ *--> \S+:\d+:\d+$|^\W*on \S+\.tf line \d+|^ +\d+:\d+ +error |^(found )?\d+ errors?( generated| in \d+ files?|\.?$)|^FAILURES!|^execution halted$|^FAIL\s+\S*[/.]\S'
     - '"outcome": ?\{"type": ?"timeout"'
 
   not_run:
@@ -54,7 +55,11 @@ signals:
 rules:
   - code: TOOL_REFUSED_BY_PERSON
     match:
-      words: (rejected|denied|declined|cancell?ed|aborted|interrupted|skipped|stopped|not approved) by (the |a )?(user|operator|human|reviewer|hook)
+      words:
+        - (rejected|denied|declined|cancell?ed|aborted|interrupted|skipped|stopped|not approved) by (the |a )?(user|operator|human|reviewer|approver|hook)
+        - (user|operator|human|reviewer|approver) (has )?(rejected|denied|declined|refused|cancell?ed|did not (approve|confirm|allow)) (the|this|your|to)
+        - user (provided|gave) (the following )?feedback
+        - (approval|confirmation) (request )?(was )?(denied|rejected|declined|refused|not (given|granted))|user (rejected|cancell?ed|declined|abort) (error|exception)
     message: A person refused or interrupted the call.
     then: ignore
     examples:

@@ -8,6 +8,7 @@ signals:
     - '\s*debug_error_string = [^\n]*'
     - ' \[type=\w+, input_value=[^\n]*\]'
     - ' object at 0x[0-9a-f]+'
+    - '(?s)\s*goroutine \d+ \[running\]:.*|\s*note: run with .RUST_BACKTRACE[^\n]*'
     - '\s*(please )?fix (the|your) (errors?|mistakes)( and try again)?\.\s*$'
     - '\s*please rewrite the input so it satisfies the expected schema\.'
     - '\s*</(tool_use_error|tool_error|untrusted_context)>'
@@ -31,7 +32,7 @@ signals:
     - '\b(http(/[\d.]+)?|(http ?)?status([ _]?code)?( of)?|(http|api|client|server|response) ?(error|exception)|error code|response code|returned error)[ :=''"(\[]+(?P<status>[45]\d\d)\b'
     - '\b(?P<status>400\W+bad req|401\W+(unauth|authori)|402\W+payment|403\W+forbid|404\W+((page|file) )?not f|405\W+(method|not al)|406\W+not acc|409\W+conflict|410\W+gone|412\W+precond|41[34]\W+(request|payload|content|uri)|415\W+unsup|422\W+(unproc|validation)|423\W+locked|429\W+too many|500\W+internal|501\W+not impl|502\W+(bad gate|proxy)|503\W+service|504\W+gateway|[45]\d\d\W+((client|server) error|error response|status code))'
     - '(failed|occurred|error|returned|responded|response|got|received)( with)?( an?)?( code)?:? [(\[]?(?P<status>[45]\d\d)([)\]:;,]|\.?$|\. | (from|for|error|response|when)\b)'
-    - '[(\[](?P<status>[45]\d\d)[)\]]|https?://\S+:? (?P<status>[45]\d\d)\b'
+    - '[(\[](?P<status>[45]\d\d)([)\]]|, [''"])|(received|got) (?P<status>[45]\d\d) http|https?://\S+:? (?P<status>[45]\d\d)\b'
 
   exceptions:
     - '\b(?P<name>(?-i:[A-Z]\w*[A-Za-z](Error|Exception|Timeout|Fault)))\b'
@@ -46,8 +47,9 @@ signals:
     - '\b(parameter|param|argument|field|property|variable|value for|value at) \\?[''"`]\$?(?P<field>[a-z_][\w.\[\]-]*)\\?[''"`]'
     - 'missing keywords?: :(?P<field>\w+)|\bat path "(?P<field>[\w.]+)'
     - 'constraint failed: \w+\.(?P<field>\w+)|\bkey \((?P<field>\w+)\)=|on instance\[''(?P<field>\w+)|at `\$\.(?P<field>[\w.]+)|→ at (?P<field>[\w.\[\]]+)'
-    - '\bfield:(?P<field>\w+)|\b(params|data|body)/(?P<field>\w+) must|\bat \["(?P<field>\w+)"|parse parameter (?P<field>\w+)'
+    - '\bfield:(?P<field>\w+)|\b(params|data|body)/(?P<field>\w+) must|\bat \["(?P<field>\w+)"|parse parameter (?P<field>\w+)|\bparameter: (?P<field>\w+) (is )?(invalid|missing)'
     - '(^|: )(?P<field>[a-z_][\w.]*): (field required|input should|missing required|required\b)'
+    - '(^|: )["''`]?(?P<field>[a-z_][\w.]*)["''`]? (is a required field|must be (one of|an? )|is not allowed$)|validation for ''(?P<field>\w+)|@ data\[''(?P<field>\w+)'
 
   waits:
     - 'retry[ _-]?(after|in|delay)[ _-]?(ms|millis\w*)\\*["'']?[:= ]+\\*["'']?(?P<ms>\d+)'

@@ -5,7 +5,7 @@ rules:
       words:
         - (re|h)?captcha|incapsula|datadome|perimeter ?x|ddos (protection by|guard)|(cloudflare|security|bot) challenge|anti ?bot|press (and )?hold|just a moment|attention required|checking your browser|enable (java script|js) and (cookies|disable)|pardon our interruption
         - (verify|confirm|prove|make sure|verifying) (that )?you (are|re) (a human|human|not a (ro)?bot)|are you a (robot|human)|robot check
-        - access to this page has been denied|bot (detection|protection|detected)|unusual traffic|automated (access|requests|queries|traffic)|you have been blocked|error (code )?10(10|20)|(disallowed|blocked) by robots|robots txt (\w+ ){1,10}(not allowed|disallow\w*)
+        - access to this page has been denied|bot (detection|protection|detected)|unusual traffic|automated (access|requests|queries|traffic)|you have been blocked|error (code )?10(10|20)|access denied (\S+ )+on this server reference|(disallowed|blocked) by robots|robots txt (\w+ ){1,10}(not allowed|disallow\w*)
     message: The site blocks automated access.
     retryable: false
     action: use_another_source

@@ -27,7 +27,7 @@ rules:
           - (authentication|login|logon|auth) (\w+ )?(failed|failure|required)|(authentication|login|auth) (error|exception)|failed to authenticate|(could not|cannot|unable to) (be )?authenticated?
           - unauthenticated|not (authenticated|authed|logged in|signed in)|requires authentication|(locate|load|find|validate|determine) credentials
           - (token|jwt) (is )?(invalid|not valid|malformed)|json web token error|invalid (login|jwt)|api key (\w+ ){0,2}(disabled|deactivated|deleted)|(must be|please) (logged|signed|log|sign) in|refresh error
-          - (invalid|incorrect|wrong) (user ?name (or |and )?)?password|password not accepted|signature does not match|invalid client|^(error |eapi )?invalid (token|key$|signature)|noauth|wrongpass|using password (yes|no)|permission denied publickey
+          - (invalid|incorrect|wrong) (user ?name (or |and )?)?password|password not accepted|signature does not match|invalid client|invalid oauth|^(error |eapi )?invalid (token|key$|signature)|noauth|wrongpass|using password (yes|no)|permission denied publickey
           - aadsts\d+|unrecogni[sz]ed client|(invalid|bad|wrong) (app ?(id|key)|consumer key|subscription key|license key|secret key)|signature (verification failed|mismatch)|(user ?name|password) (is |was )?(incorrect|invalid|wrong)|no password supplied|no pg hba|not provide an api key|no auth|authentication (\w+ )?unsuccessful|(need|have) to (log|sign) in
           - could not read (username|password)|login incorrect|wrong token|(audience|issuer) (claim )?(mismatch|invalid)|csrf|host key verification|(token|secret|password) (is )?not (set|provided|configured)|(log|sign) in to (confirm|continue|view|access)
           - (credenciales|credenciais|identifiants) (\S+ )?(inv|incorrect)\S+|nicht (angemeldet|authentifiziert)|\S*(未登录|认证失败|鉴权失败|認証に失敗|認証エラー|не авторизован)\S*
@@ -37,7 +37,7 @@ rules:
       - guess: true
         words:
           - authenticat(e|ed|ion)|credentials?|api key|(access|bearer|refresh) token|oauth2?
-        unless: [{status: [404, 5xx]}, {words: 'timeout|unavailable|connect\w*|internal'}]
+        unless: [{status: [404, 5xx]}, {words: 'timeout|unavailable|connect\w*|internal|oauth exception'}]
     message: The service did not accept the tool's credentials.
     reason: They are missing or wrong, and the arguments are not the cause.
     retryable: false
@@ -51,10 +51,10 @@ rules:
   - code: AUTH_PERMISSION_DENIED
     match:
       - status: [401, 403, 407, 451]
-        unless: {words: 'already|previously published|duplicate|^(\w+ )?451 (b )?4 \d'}  # SMTP has a 451 too
+        unless: {words: 'already|previously published|duplicate|451 (b )?4 \d'}  # SMTP has a 451 too
       - words:
           - (permission|access|authori[sz]ation) (\w+ )?denied|(permission|authori[sz]ation) (\w+ )?(error|exception|failed)|forbidden($| (error|exception|you|access|the|for|by|user|request|to))|(is|are|\d+|rest|code) forbidden|not (authori[sz]ed|accessible by)|unauthori[sz]ed|eacces|eperm|operation not permitted
-          - (insufficient|missing|lacks?|no|not have|requires?|required) (\w+ ){0,3}(permissions?|privileges?|scopes?|access|rights)|must (be (an? |the )?(admin\w*|owner)|have admin)
+          - (insufficient|missing|lacks?|no|not have|requires?|required) (\w+ ){0,3}(permissions?|privileges?|scopes?|access|rights)|(must|should|need to) (be (an? |the )?(admin\w*|owner)|have admin)
           - (command|user) denied|denied (to|for) user|you are not allowed|only (\w+ ){1,3}(are allowed|is allowed|are permitted) to|only (\w+ ){0,2}(admin\w*|owners?|managers?) (can|may)|not in channel|not a member|restricted action|row level security|acceso denegado|no autorizado|non autoris\S+|não autorizado|nicht autorisiert|keine berechtigung|acc(è|e)s refus\S+|zugriff verweigert|acesso negado
           - not (been )?granted|requires (\w+ ){1,3}role|(is|are) not (white|allow)listed|not (in|on) the (white|allow) ?list|(user|role|account|key|app) (\w+ ){0,2}is not (allowed|permitted) to
           - api (\w+ ){0,8}(not (been )?(enabled|used|activated)|is disabled)|(unverified|not verified|verified) (sender|domain)|(domain|sender|address) is not verified

@@ -6,7 +6,7 @@ rules:
           - already (exists?|taken|in use|registered|been taken|owned)|file exists|eexist|previously published|name taken|exists with (the )?same|(is|are) taken
           - duplicate (\w+ )?(key|entry|value|record|name|email|detected|error)|unique (constraint|violation)|not unique$|resource in use|(name|email|address|slug|handle|port) (\w+ ){0,2}is in use|(user ?name|slug|handle) (\w+ )?is (unavailable|not available)
           - e11000|(must be|is not|needs to be) unique|already (has|have|contains) (an? )?\w+|(exists|there is) already|(entity|resource|object|bucket|user ?name|table|key) exists (exception|error)|busygroup|an? \w+ with (this|that) \w+ exists|ya existe|já existe|existe déjà|(existiert|gibt es) bereits|bereits (vorhanden|vergeben)|esiste già|\S*(已存在|既に存在|уже существует)\S*
-      - {words: duplicate, guess: true}
+      - {words: 'duplicated?|exists (exception|error|fault)', guess: true}
       - {error_code: ["23505", 42P07, P2002, ER_DUP_ENTRY]}
     message: That already exists.
     retryable: false
@@ -41,6 +41,8 @@ rules:
           - could not serialize|serialization failure|write conflict|transaction conflict|another (\w+ ){1,2}is (already |currently )?(in progress|running)|used by another process
           - sqlite (busy|locked)|(could not|cannot|unable to|failed to) (get|take) (\w+ ){0,2}lock|lock (is )?(not available|held|contention)|state lock|index lock|(being|currently) (edited|modified|updated) by|operation (is )?in progress|too much contention|lease (\w+ ){0,2}present|currently a lease|sharing violation
       - {error_code: [40P01, 55P03, P2034]}
+      - words: (conflict|409) (\w+ ){0,8}(try again|retry)
+        unless: {words: (and|then|before you|not) (try again|retry)|version|revision|etag|modified|changed|already|idempotency}
     message: Another operation is using this right now.
     retryable: true
     retry_after_seconds: 2
@@ -59,7 +61,7 @@ rules:
           - conditional (check|request) failed|condition not met|non fast forward|not a fast forward|fetch first|updates were rejected|is at \w+ but expected
           - edited by (another|someone)|(version|revision|branch) (\w+ ){0,2}is (out of date|outdated|behind)
           - nonce (is )?too low|transaction underpriced|concurrency (exception|conflict|violation)|(expected|current|latest) (version|revision) (is |was )?\d+|(version|revision|sequence number|sync token) (\w+ ){0,2}(stale|too old)|cas mismatch|watch error|row was updated or deleted
-          - (has|have) diverged|(changed|modified) (on the server|on disk|remotely|elsewhere|in the meantime)
+          - (has|have) diverged|(changed|modified|updated) (in another|on the server|on disk|remotely|elsewhere|in the meantime)
       - status: 412
     message: It has changed since you read it.
     retryable: false
@@ -95,8 +97,8 @@ rules:
     match:
       words:
         - sold out|out of stock|fully booked|already (been )?(booked|reserved)|no (availability|vacancy)|(not enough|insufficient|no more) (seats|stock|inventory|rooms|tickets)
-        - (seat|slot|room|flight|item|table|product) (\w+ ){0,3}(not available|unavailable|no longer available)|(overlaps|clashes|collides) (with )?(an )?(existing|another|your)
-        - only \d+ (\w+ )?(left|in stock)
+        - (seat|slot|room|flight|item|table|product) (\w+ ){0,3}(not available|unavailable|no longer available|occupied)|(overlaps|clashes|collides) (with )?(an )?(existing|another|your)
+        - only \d+ (\w+ ){0,5}(left|in stock)|waitlist (is )?closed|(coupon|promo\w*|voucher) (\w+ ){1,5}(usage|redemption) limit
         - (event|class|session|course|flight|room|slot|waitlist) (\w+ )?is (\w+ )?full|no (seats|rooms|tickets|slots|tables) (are )?(left|available|remaining)|double book\w*|exceeds (\w+ ){0,2}(stock|inventory)|(scheduling|booking|calendar) conflict
     message: That choice is not available.
     retryable: false
@@ -113,14 +115,14 @@ rules:
     match:
       - status: [424, 428]
       - words:
-          - failed precondition|precondition (failed|not met|required)|(invalid|illegal|incorrect|wrong|unexpected) (\w+ )?(state|transition)|not in (an? |the )?(\w+ ){1,2}state
+          - failed precondition|precondition (failed|not met|required)|(invalid|illegal|incorrect|wrong|unexpected) (\w+ )?(state|transition)|invalid (\w+ ){1,4}state (fault|exception|error)|not in (an? |the )?(\w+ ){1,2}state
           - (must|need to|needs to|has to|have to|please) (\w+ ){1,7}first|must first|must be \w+ed before|before (you can|calling|it can be)|not been (read|initiali[sz]ed|verified|approved) yet|read it first
-          - (cannot|could not|unable to) (\w+ ){1,7}(while|until|in (its|the) current (state|status)|(because|as) it (is|has)|with status|in status|has a status of)|non \w+ order cannot
+          - (cannot|could not|unable to) (\w+ ){1,7}(while|until|in (its|the) current (state|status)|(because|as) it (is|has)|that (has|contains|is)|with status|in status|has a status of)|non \w+ order cannot
           - (directory|bucket|folder) (\w+ ){0,5}not empty|enotempty|foreign key (constraint|violation)|dependency violation|not mergeable|cannot be merged|merge conflicts?|is archived|transaction is aborted
           - cannot \w+ (an? |the )?(completed|closed|cancell?ed|shipped|paid|archived|finali[sz]ed|merged|running|active) \w+|cannot be \w+ed (after|once)|cannot (delete|remove) (\w+ ){1,3}(with|that has)|transition (\w+ ){0,3}not (allowed|valid)|is still (running|in use|pending)
-          - still (referenced|attached|in use|has|contains)|has (dependent|active|existing|attached) \w+|(deletion|termination) protection|(window|period|deadline) (\w+ ){0,2}(has )?(closed|passed|ended)|can no longer be|can only be \w+ed (when|while|if|from|after|before|once)|only (\w+ ){1,3}can be \w+ed|(state|status) does not (allow|permit)
+          - still (referenced|attached|in use|has|contains)|has (dependent|active|existing|attached) \w+|(deletion|termination) protection|(window|period|deadline) (\w+ ){0,2}(has )?(closed|passed|ended)|(window|period) (\w+ ){0,4}elapsed|not in a (state|status)|can no longer be|can only be \w+ed (when|while|if|from|after|before|once)|only (\w+ ){1,3}can be \w+ed|(state|status) does not (allow|permit)
           - must be (stopped|closed|paused|disabled|detached|empty|open|active|running|unlocked) (to|before)|would be overwritten|objects depend on|too late to|not (allowed|permitted|possible) while|(uncommitted|unsaved) changes|cannot (transition|be transitioned)|required (status checks?|reviews?|approvals?)
-        unless: {words: illegal state exception}
+        unless: {words: illegal state exception|too (large|long|big)}
       - guess: true
         words:
           - (is|are|was|been) (currently |now )?(closed|locked|frozen|cancell?ed|finali[sz]ed|stopped|paused|in use|on hold|not (ready|running|active|open))|current (state|status)|not (yet )?ready

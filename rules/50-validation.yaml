@@ -37,7 +37,7 @@ rules:
       - {violation: unknown, cause: *vague}
       - words:
           - unexpected keyword argument|(unknown|unrecogni[sz]ed|unexpected|unsupported) (request )?(param|parameters?|arguments?|fields?|keys?|property)
-          - extra (inputs|fields) (are )?not permitted|additional properties (are )?not allowed|not have additional properties
+          - extra (inputs|fields) (are )?not permitted|extra keys not allowed|property \w+ should not exist|non ?exist(ing|ent) (field|property|parameter)|additional properties (are )?not allowed|not have additional properties
         unless: {words: key error|cannot query field}
     message: The tool does not take one of these arguments.
     retryable: false
@@ -55,11 +55,11 @@ rules:
     match:
       - {violation: missing, cause: *vague}
       - words:
-          - field required|missing (\d+ )?(required|mandatory)|required (\w+ )?(property|parameters?|arguments?|fields?)|missing (param|parameters?|keywords?|arguments?|fields?)
+          - field (is )?required|missing (\d+ )?(required|mandatory)|required (\w+ )?(property|parameters?|arguments?|fields?)|missing (param|parameters?|keywords?|arguments?|fields?)
           - (cannot|must not|may not) be (blank|empty|null)|not null (constraint|violation)|parameter missing
           - required type (\w+ ){1,2}was not provided|not have a default value
           - must have required|missing (an? |the )?(value for|\w+ (parameter|argument|field))|cannot insert (the value )?null|(param|parameter|argument) (\w+ ){0,3}is (missing|required)|argument null exception|no \w+ (was |were )?(specified|supplied|given)|^(error )?no text$|pflichtfeld|obligatori[oa]|obrigatóri[oa]|obligatoire|\S*(不能为空|缺少参数|必須)\S*
-      - {words: (is|are) (required|missing)|(must|please) (provide|specify|supply), guess: true}
+      - {words: (is|are) (required|missing)|missing (input|value|data)|mandatory|(id|name|parameter|value|key) (was )?not (specified|provided|supplied)|(must|please) (provide|specify|supply), guess: true}
     message: A required argument is missing.
     retryable: false
     action: fix_arguments
@@ -78,7 +78,7 @@ rules:
       - {violation: type, cause: *vague}
       - words:
           - (should|must) be (a valid |an? |of type )?(integer|number|string|boolean|array|list|object|dictionary)|is not of type|invalid type|wrong type|cast to (\w+ ){1,2}failed|type mismatch|conversion failed when|cannot be (cast|coerced|converted) to (type )?(an? )?(int|integer|number|boolean|date)|cannot represent|could not be converted
-          - expected (an? )?(integer|number|string|boolean|array|object) (but )?(received|got)|not compatible with parameter|cannot (unmarshal|deserialize)|expected (int|str|float|bool) got
+          - expected (an? )?(integer|number|string|boolean|array|object) (but )?(received|got)|no matching signature|no function matches|not compatible with parameter|cannot (unmarshal|deserialize)|expected (int|str|float|bool) got
         unless: {words: 'indices must be|not none type'}
     message: An argument has the wrong type.
     retryable: false
@@ -178,6 +178,7 @@ rules:
           - no time ?zone found|invalid (value|param|parameter|url|date|email|format|enum|option|literal|input syntax|id|time ?zone|phone)|is not a valid|does not match (the )?(format|pattern)
           - no scheme supplied|url is missing an|check (constraint|violation)|could not convert|does not add up|(date|value) (\w+ ){0,2}out of range|out of range for
           - (cannot|must not|may not) exceed|exceeds? the max\w*|maximum of \d+|incorrect (\w+ value|padding|number of)|badly formed|data truncated|field overflow|unknown time ?zone|(date|time) is (before|after)
+          - (invalid|unsupported|unknown|unrecogni[sz]ed) (\w+ ){1,6}(supported|valid|allowed|accepted) \w+s
           - strict mode violation|ensure this (value|field)|enter a valid|unallowed value|not in (the )?enum|(less|greater) than or equal to|\S*(参数错误|参数无效|参数不合法|格式错误|格式不正确)\S*
         unless: {status: [404, 502, 503, 504]}
     message: An argument has a value that the tool does not accept.
@@ -204,10 +205,10 @@ rules:
       - guess: true
         words:
           - invalid|bad (request|user input|value)|validation|unprocessable|malformed|not valid|illegal argument|(argument|format) (\w+ )?(error|exception)|failed to (parse|deserialize) (function|parameters?|arguments?)|ungültige?[rsn]?|invalide|inválid[oa]|value error
-          - must (be|not|have|contain|match|start|include)|should (be|have|match)|cannot be (set|used|negative|greater|less|more|in the)|out of range|does not match|(greater|larger) than|too (small|short|low|high|few)|only (accepts|supports)|in the (past|future)|not recogni[sz]ed|(is|was) empty|expected (\w+ ){1,4}(got|received)
-          - not (allowed|permitted|accepted)|(cannot|could not|unable to|failed to) (parse|convert|interpret|understand)|unparse?able|unrecogni[sz]ed|incorrect|ambiguous|mismatch(ed)?|at (least|most)|(no|not) (more|less|fewer) than|mutually exclusive|cannot (both|be (combined|empty|earlier|later|before|after|changed))|(either|exactly one|only one) of|immutable|too (many|old|early|far)|exceeds?|m(ax|in)imum|(type|wrong) (of|format)|not an? (number|integer|date)
+          - must (be|not|have|contain|match|start|end|include|come|equal|use|fall|lie)|(above|below|outside|beyond) (of )?the (\w+ ){0,3}(limit|range|bounds)|should (be|have|match)|cannot be (set|used|negative|greater|less|more|in the)|out of range|does not match|(greater|larger) than|too (small|short|low|high|few)|only (accepts|supports)|in the (past|future)|not recogni[sz]ed|(is|was) empty|expected (\w+ ){1,4}(got|received)
+          - not (allowed|permitted|accepted)|(cannot|could not|unable to|failed to) (parse|convert|interpret|understand|be (parsed|converted|understood))|unparse?able|unrecogni[sz]ed|incorrect|ambiguous|mismatch(ed)?|at (least|most)|(no|not) (more|less|fewer) than|mutually exclusive|cannot (both|be (combined|empty|earlier|later|before|after|changed))|(either|exactly one|only one) of|immutable|too (many|old|early|far)|exceeds?|m(ax|in)imum|(type|wrong) (of|format)|not an? (number|integer|date)
           - (data|range|cast|conversion|coercion|constraint|schema|zod) (error|exception|violation)|einval|content (policy|filter|management)|non valid[oae]|\S*(无效|不正な|無効|неверн|некорректн)\S*
-          - (needs?|has|have) to (be|have|contain|match)|expected (an?|one|\d+)|expects|too (weak|common|high|late)|(more|fewer|less) than \d+|precedes|unexpected (token|character|symbol)|formats?|(needs|requires) (an?|one|\d+)|misspel\w+|negative|is not an? \w+|beyond the end|more than one row|safety system|syntax
+          - (needs?|has|have) to (be|have|contain|match)|expected (an?|one|\d+)|expects|too (weak|common|high|late)|(more|fewer|less) than \d+|precedes|unexpected (token|character|symbol)|formats?|(needs|requires) (an?|one|\d+)|misspel\w+|negative|is not an? \w+|does not (appear to be|look like)|out of (\w+ )?(range|bounds)|beyond the end|more than one row|safety system|syntax
         unless: [{status: 5xx}, {words: 'already|invalid operation exception|max retries|none type|indices must|closed file|hook call'}]
     message: The request was rejected as invalid.
     retryable: false

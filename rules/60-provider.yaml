@@ -120,7 +120,7 @@ rules:
     match:
       - status: [408, 504, 524]
       - words:
-          - timed ?out|e(socket)?timedout|deadline (exceeded|expired before)|time ?out (error|exception|exceeded|expired|occurred|of|after|while|\d+ ?ms)|(took|taking) too long
+          - timed ?out|e(socket)?timedout|deadline (exceeded|expired before)|time ?out (error|exception|exceeded|expired|occurred|of|after|while|awaiting|waiting|\d+ ?ms)|(took|taking) too long
           - (read|request|gateway|socket|statement|query|operation|execution|upstream|connection|navigation|i o|due to) time ?out|did not respond|maximum statement execution time
           - (invocation|function|lambda|headers|body|response|idle|task|job) time ?out|time limit exceeded|exceeded (\w+ ){0,3}(time limit|execution time|deadline)|max(imum)? execution time|no response (\w+ ){0,3}(within|after)|not (complete|finish|answer) (with)?in|zeitüberschreitung|tiempo de espera|tempo (limite|esgotado)|délai (\S+ ){0,3}dépassé|\S*(超时|タイムアウト)\S*
       - {words: 'time ?out|abort error|operation was aborted', guess: true}
@@ -141,6 +141,7 @@ rules:
           - closed (the )?connection|lost connection|terminating connection|server has gone away|incomplete (read|chunked)|empty (reply|response) from|premature close|transport (is )?closed|other side closed
           - connection is closed|browser has been closed|ended prematurely|(^|error )unexpected eof$|^(error )?(httpx )?(read|write|remote protocol) error$
           - (connection|socket|channel) (has been |is |was )?(already |forcibly )?(closed|dropped|interrupted|disconnected)|econnaborted|err empty response|stream (was )?(reset|terminated)|rst stream|goaway|chunked encoding error|no http response|end of file on communication|response ended|target (page )?(closed|crashed)|x eof$|eof detected|connection pool is closed
+        unless: {status: [401, 403, 404, 409]}  # an answer did come
       - {words: connection (error|failed|failure)|network (error|request failed)|fetch failed|(socket|transport|protocol|network) (error|exception)|error sending request|disconnected|net err|max retries exceeded, guess: true}
     message: The connection broke before an answer came.
     retryable: true
@@ -159,7 +160,7 @@ rules:
           - (service|server|backend|upstream|api|model|database|system|temporarily|currently) (is )?(\w+ )?(unavailable|down|busy)|overloaded|(status code|code|14) unavailable
           - (under|for|scheduled) maintenance|no healthy upstream|circuit (breaker )?(\w+ )?(is )?open|no (\w+ )?(brokers?|servers?|nodes?|hosts?|backends?|instances?|workers?) (is |are )?available|(at|over|insufficient|no) (\w+ )?capacity|is (currently loading|loading the|starting up|shutting down)|not currently available
           - (service|server|network) is (offline|down|not responding)|experiencing (\w+ )?(high|heavy)|upstream (request )?(failed|error)$
-          - (endpoint|tunnel|host|site|origin|node|cluster|gateway|provider) (\w+ ){0,4}is (offline|down|unhealthy)|cluster ?down|(no|not) (primary|leader)|leader not available|not enough replicas|no (live|available) (upstreams?|servers?|nodes?)|in recovery mode|in maintenance mode|(is|are) (still )?(warming up|restarting|waking up)|model not ready|no shard available|healthy (backend|host|instance)|greylisted|temporary local problem|(service|server) (is )?not available|(having|experiencing) (\w+ ){0,2}(issues|problems|difficulties)
+          - (endpoint|tunnel|host|site|origin|node|cluster|gateway|provider) (\w+ ){0,4}is (offline|down|unhealthy)|cluster ?down|(no|not) (primary|leader)|leader not available|not enough replicas|no (live|available) (upstreams?|servers?|nodes?)|in recovery mode|in maintenance mode|(is|are) (still )?(warming up|restarting|waking up)|model not ready|no shard available|healthy (backend|host|instance)|greylisted|temporary (local problem|(server |system )?(error|failure))|(service|server) (is )?not available|(having|experiencing) (\w+ ){0,2}(issues|problems|difficulties)
           - wartungsarbeiten|en (maintenance|mantenimiento)|em manutenção|non disponibile|\S*(系统繁忙|服务繁忙|服务不可用|维护中|メンテナンス|временно недоступ)\S*
         unless: {status: 500, words: internal server error}
       - {words: unavailable|try again (later|shortly|in a)|temporar(y|ily)|transient|(high|heavy) (demand|load|traffic)|maintenance|outage|offline|upstream|not responding|busy|indisponible|no disponible|indisponível|nicht (verfügbar|erreichbar), unless: {words: internal|unexpected|went wrong}, guess: true}

@@ -19,8 +19,8 @@ rules:
 
   - code: NOT_FOUND_FILE
     match:
-      words: no such file|enoent|(file|directory|path|folder) (\w+ ){0,2}(not found|does not exist)|cannot find the (file|path)|not find a part of the path
-      unless: {words: shared object}
+      words: no such file|no files? (found|match\w*)|enoent|(file|directory|path|folder) (\w+ ){0,2}(not found|does not exist)|cannot find the (file|path)|not find a part of the path
+      unless: {words: 'shared object|spawn (\w+ ){1,3}enoent'}
     message: There is no file or folder at that path.
     retryable: false
     action: look_up
@@ -32,7 +32,7 @@ rules:
 
   - code: NOT_FOUND_TABLE
     match:
-      - words: (relation|table|view|collection) (\w+ ){0,3}(does not exist|not found)|no such table|(unknown|undefined) table|not found table|invalid object name
+      - words: (relation|table|view|collection) (\w+ ){0,3}(does not exist|not found)|no such table|(unknown|undefined) table|not found table|invalid object name|compilation error object (\w+ ){1,6}does not exist
       - {error_code: [42P01, 42S02, PGRST205]}
     message: The database has no table with that name.
     retryable: false

@@ -2,9 +2,12 @@
 rules:
   - code: INTERNAL_WRITE_UNCERTAIN
     match:
-      cause: INTERNAL_{ERROR,BAD_RESPONSE}
-      traits: {writes: true, idempotent: false}
-      unless: {retryable: true}
+      - cause: INTERNAL_{ERROR,BAD_RESPONSE}
+        traits: {writes: true, idempotent: false}
+        unless: {retryable: true}
+      - cause: VALIDATION_*  # what failed the check is the tool's answer, not the call
+        text: &own_answer 'validation errors? for (?-i:\w*(Response|Output|Result))\n|(output|response) validation error|invalid tools/call result'
+        traits: {writes: true, idempotent: false}
     message: The service failed while making this change, and may have made it.
     retryable: false
     action: check_state
@@ -31,9 +34,10 @@ rules:
 
   - code: INTERNAL_BAD_RESPONSE
     match:
-      words:
-        - not valid json|json ?decode ?error|expecting value line|unexpected (token|end of) (\w+ ){0,2}json|(invalid|malformed|unexpected) (json )?response|response (\w+ ){1,2}invalid
-        - unexpected mimetype|invalid character (\w+ )?looking for beginning|(parse|decode) (the )?(\w+ )?response|output validation error|response validation error|too many redirects|exceeded \d+ redirects
+      - {cause: "VALIDATION_*", text: *own_answer}
+      - words:
+          - not valid json|json ?decode ?error|expecting value line|unexpected (token|end of) (\w+ ){0,2}json|(invalid|malformed|unexpected) (json )?response|response (\w+ ){1,2}invalid
+          - unexpected mimetype|invalid character (\w+ )?looking for beginning|(parse|decode) (the )?(\w+ )?response|output validation error|response validation error|too many redirects|exceeded \d+ redirects
     message: The tool could not read the answer that it got.
     retryable: false
     action: use_another_source
@@ -48,7 +52,7 @@ rules:
       - status: 501
       - words:
           - no module named|module not found|cannot find module|import error|class not found|not (implemented|configured|installed)|unimplemented|(mis|improperly )configured
-          - environment variable (\w+ ){0,5}(not set|missing|required)|missing (\w+ )?environment variable|executable does not exist
+          - environment variable (\w+ ){0,5}(not set|missing|required)|missing (\w+ )?environment variable|executable does not exist|spawn (\w+ ){1,3}enoent
           - cannot find package|no class def found|shared (object|librar\w+)|(no suitable|not find) driver|executable (file )?not found|load error|unsatisfied link|dll (load failed|not found)|configuration (error|exception)|env(ironment)? var\w* (\w+ ){0,5}not (found|defined)
     message: The tool lacks something that it needs to run.
     retryable: false
@@ -79,7 +83,7 @@ rules:
           - index out of (range|bounds)|division by zero|unsupported operand|cannot return null|recursion depth|call stack size|undefined method|unhashable type|can only concatenate|values to unpack|referenced before assignment|segmentation fault|panicked|exception calling application
           - event loop is closed|changed size during|class cast exception|stack overflow error|circular structure|truth value of|disk image is malformed|(worker|process) crashed
           - call to (undefined|a member function)|invalid cast exception|unable to cast object|threw (an )?exception|undefined (index|offset|variable|array key|local variable)|called (\w+ ){0,3}unwrap|nil map|index (was )?(out ?side|out of bounds)|slice bounds|(divide|divided) by zero|sequence contains no|object disposed|concurrent modification exception|cannot (destructure|set propert\w+)|before initialization|never awaited|assertion failed|invariant|sigsegv|core dumped|(no function|no case) clause|attempt to (index|call) a nil
-          - event loop|same thread|outside of (application|request) context|not bound to a session|cannot pickle|how to serialize|concurrent map|indices must be|not none type|operation on closed file|stop iteration|cuda error|invalid hook call|not supported between instances|await expression|input output error|no such method error|no value present|invalid array length|headers after they are sent|sigkill|unreachable code|output schema
+          - event loop|same thread|outside of (application|request) context|not bound to a session|cannot pickle|how to serialize|concurrent map|indices must be|must be (\w+ ){1,6}not (dict|list|tuple|bytes|float|int|str)$|not none type|operation on closed file|stop iteration|cuda error|invalid hook call|not supported between instances|await expression|input output error|no such method error|no value present|invalid array length|headers after they are sent|sigkill|unreachable code|output schema
       - exception: "{Key,Index,Attribute,Type,Name,UnboundLocal,ZeroDivision,Assertion,Reference,Recursion,Match,FunctionClause,NoMethod}Error"
         unless: {words: fetch failed|failed to fetch|network|invalid|must be|unknown}
       - {exception: "{Key,Index,Attribute,Type}Error", guess: true}

@@ -36,11 +36,11 @@ class Shape:
                 role = "other"
             if role == "status" and isinstance(value, dict):
                 role = "carrier"
-            elif role == "other" and isinstance(value, int) and value and _is_participle_of(name, call.tool):
-                role = "done"
+            elif role == "other" and isinstance(value, int) and _is_participle_of(name, call.tool):
+                role = "done" if value else "undone" if value is False else role
             elif role in ("error", "message", "code", "kind") and key in sent and sent[key] == value:
                 role = "other"
-            if value is not None:
+            if value is not None and (role != "other" or value != {}):
                 self.values[role].append(value)
         self.echoes = [value for value in sent.values() if isinstance(value, str) and len(value) > 2][:8]
 
@@ -91,12 +91,16 @@ def judge(body: Json, call: Call, traits: frozenset[str], vocabulary: Vocabulary
     has_answer = shape["done"] or any(isinstance(verdict, bool) for verdict in shape["verdict"])
     if any(flag and flag not in _FALSE for flag in shape["success"]) or (looked_up and shape["level"]):
         return "success"
+    if "quotes" in traits and _has_findings(shape, vocabulary):
+        return "success"
     if has_answer and not (says_it_failed and any(isinstance(error, str | dict) for error in shape["error"])):
         return "success"
 
     states = {_state(state, vocabulary) for state in shape["status"] if isinstance(state, str)}
     if "writes" not in traits and _is_record(shape, states, traits, vocabulary):
         return "success"
+    if shape.has_only("carrier", "message", "status", "code") and _is_called_an_error(shape, vocabulary):
+        return "failure"
     if says_it_failed:
         return "success" if _is_partial(shape) and not shape["message"] else "failure"
     if bad := states & vocabulary.error_states or states & vocabulary.failed_states:
@@ -115,7 +119,9 @@ def judge(body: Json, call: Call, traits: frozenset[str], vocabulary: Vocabulary
         has_data = any(map(_has_substance, shape["carrier"])) and not (shape["error_code"] and shape["message"])
         is_well = states & vocabulary.good_states
         return "success" if is_batch or has_data or is_well or len(shape["other"]) > 4 else "failure"
-    if _is_bare_detail(body) or ("writes" in traits and _complains_of_arguments(body, call)):
+    if _is_bare_detail(body) or (shape["undone"] and shape["message"]):
+        return "suspect"
+    if "writes" in traits and _complains_of_arguments(body, call, vocabulary):
         return "suspect"
     return _judge_inside(shape, call, traits, vocabulary, depth)
 
@@ -131,17 +137,26 @@ def is_complaint_list(value: Json) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], str) and " " in value[0][:200]
 
 
+def _has_findings(shape: Shape, vocabulary: Vocabulary) -> bool:
+    """Whether the errors point into a text, as a linter's do."""
+    firsts = (errors[0] for errors in shape["error"] if isinstance(errors, list) and errors)
+    keys = (key for first in firsts if isinstance(first, dict) for key in islice(first, _MOST_KEYS))
+    return any(vocabulary.roles.get(plain_key(key)) == "finding" for key in keys)
+
+
 def _is_bare_detail(body: dict[str, Json]) -> bool:
     """How FastAPI and Django REST framework answer when they refuse."""
     return len(body) == 1 and isinstance(body.get("detail"), str)
 
 
-def _complains_of_arguments(body: dict[str, Json], call: Call) -> bool:
-    """Whether every key is an argument that was sent as a single value, and has come back with sentences."""
+def _complains_of_arguments(body: dict[str, Json], call: Call, vocabulary: Vocabulary) -> bool:
+    """Whether every key holds sentences, and either one is a stock complaint or each key was sent as a single value."""
+    if not body or not all(map(is_complaint_list, body.values())):
+        return False
     sent = call.arguments if isinstance(call.arguments, dict) else {}
-    return bool(body) and all(
-        isinstance(sent.get(key), str | int | float) and is_complaint_list(value) and sent[key] not in value
-        for key, value in body.items()
+    unsent = (value[0] for key, value in islice(body.items(), _MOST_KEYS) if key not in sent)
+    return any(vocabulary.starts.hits(encode(sentence[:200])) for sentence in unsent) or all(
+        isinstance(sent.get(key), str | int | float) and sent[key] not in value for key, value in body.items()
     )
 
 
@@ -160,6 +175,8 @@ def _judge_list(items: list[Json], call: Call, traits: frozenset[str], vocabular
         return "success" if "quotes" in traits or first["record"] or (items[1:2] and not first["field"]) else "failure"
     if len(items) == 1 and first.has_only("error") and not any(isinstance(error, str) for error in first["error"]):
         return judge(items[0], call, traits, vocabulary, _DEEPEST)
+    if len(items) == 1 and first["reference"] and _is_remark(first, traits, vocabulary):
+        return "suspect"
     return "success"
 
 
@@ -172,6 +189,8 @@ def _judge_inside(shape: Shape, call: Call, traits: frozenset[str], vocabulary: 
     if _is_remark(shape, traits, vocabulary):
         return "suspect"
     inside = shape["carrier"] + shape["other"] or shape["message"]
+    if is_write and shape.has_only("carrier") and len(inside) == 1 and isinstance(inside[0], list):  # a batch of one
+        inside = inside[0]
     if len(inside) != 1 or not isinstance(inside[0], dict) or depth >= _DEEPEST:
         return "success"
     may_be_endpoint = shape.has_only("other") and "polls" not in traits
@@ -192,10 +211,17 @@ def _is_remark(shape: Shape, traits: frozenset[str], vocabulary: Vocabulary) -> 
         return False
     if any(_is_good_code(code, vocabulary) for code in shape["code"] + shape["status"]):
         return False
-    is_exception = any(str(kind)[-9:].lower().endswith(("error", "exception")) for kind in shape["kind"])
+    kinds = [plain_key(kind[-64:].replace(" ", "")) for kind in shape["kind"] if isinstance(kind, str)]
+    is_exception = any(kind.endswith(("error", "exception")) or kind in vocabulary.error_states for kind in kinds)
     if shape["code"] or is_exception or (shape["reference"] and not shape["status"]):
         return len(shape["other"]) + len(shape["record"]) <= 1
     return "reads" in traits and shape.has_only("message") and isinstance(shape["message"][0], str)
+
+
+def _is_called_an_error(shape: Shape, vocabulary: Vocabulary) -> bool:
+    """`{"result": "error", "message": …}`, or `{"message": "NOTOK", "result": …}`."""
+    said = [each for each in shape["carrier"] + shape["message"] if isinstance(each, str)]
+    return len(said) > 1 and any(plain_key(each) in vocabulary.error_states for each in said)
 
 
 def _is_good_code(code: Json, vocabulary: Vocabulary) -> bool:

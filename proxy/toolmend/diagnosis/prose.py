@@ -1,6 +1,7 @@
 """Whether unmarked text that starts like an error is the tool's own, or only quotes one or reports on one."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from toolmend.conversation import Call
 from toolmend.rules.facts import leaves
@@ -22,9 +23,12 @@ def is_own_error(call: Call, text: str, traits: frozenset[str], vocabulary: Voca
     if "writes" not in traits and _was_asked_about(call, text):
         return False
     is_page = text.startswith(("<", "HTTP/"))
-    rest = [line for line in text[:_SAMPLE].split("\n") if line.strip()][1:40]
+    lines = [line for line in text[:_SAMPLE].split("\n") if line.strip()][:40]
+    rest = lines[1:]
     if "quotes" in traits:
-        return not is_page and len(rest) < 3 and _names_its_subject(call, text[:_SAMPLE])
+        if is_page or len(rest) > 2:
+            return False
+        return _names_its_subject(call, text[:_SAMPLE]) or ("logs" not in traits and _is_admission(text, vocabulary))
     if is_page or not rest:
         return True
     if rest[-1][0].isalpha() and vocabulary.outcomes.hits(words(rest[-1][:200])):
@@ -32,7 +36,8 @@ def is_own_error(call: Call, text: str, traits: frozenset[str], vocabulary: Voca
     if "writes" in traits or text.startswith("Traceback"):
         return True
     is_list = len(rest) > 1 and all(vocabulary.starts.hits(encode(line[:300])) for line in rest[:2])
-    return not is_list and all(vocabulary.continuations.hits(encode(line[:300])) for line in rest)
+    unannounced = (line for before, line in pairwise(lines) if not before.rstrip().endswith(":"))
+    return not is_list and all(vocabulary.continuations.hits(encode(line[:300])) for line in unannounced)
 
 
 def is_json_file(call: Call, text: str, traits: frozenset[str]) -> bool:
@@ -48,6 +53,11 @@ def runs_a_command(call: Call, vocabulary: Vocabulary) -> bool:
         plain_key(name) in vocabulary.command_arguments and isinstance(value, str) and not _is_word(value)
         for name, value in leaves(call.arguments, limit=8)
     )
+
+
+def _is_admission(text: str, vocabulary: Vocabulary) -> bool:
+    """A line out of a file would end with a newline."""
+    return "\n" not in text[:_SAMPLE] and bool(vocabulary.admissions.hits(encode(text[:_LONGEST_SENTENCE])))
 
 
 def _is_word(value: str) -> bool:

@@ -173,7 +173,7 @@ class Unwrapped:
         elif role in _CODES and not is_sentence and len(text) < 200:
             self._add_code(text)
         elif isinstance(value, str) and (
-            role not in ("", "record", "context", "field", "level", "verdict") or (not role and is_sentence)
+            role not in ("", "record", "context", "field", "level", "verdict", "finding") or (not role and is_sentence)
         ):
             self.add_text(text, depth + 1, label if role or not key else key[:100])
         else:

@@ -9,7 +9,7 @@ from toolmend.rules.fields import Code, Glob, Pattern, Sentence, Sentences, Seve
 from toolmend.rules.signals import Signals
 from toolmend.yamlfile import Strict
 
-Trait = Literal["command", "reads", "writes", "idempotent", "polls", "quotes", "searches", "ignore"]
+Trait = Literal["command", "reads", "writes", "idempotent", "polls", "quotes", "logs", "searches", "ignore"]
 ViolationKind = Literal["missing", "unknown", "misplaced", "type", "value", "malformed"]
 
 
@@ -171,6 +171,8 @@ class Declaration(_Documented):
     """It is meant to be called again and again."""
     quotes: bool | None = None
     """It returns text that others wrote, such as files, logs or translations, which may read like an error."""
+    logs: bool | None = None
+    """What it quotes is other programs' errors, so not even a client's own wording shows that it failed."""
     searches: bool | None = None
     """An empty result gets the directive NOT_FOUND_NO_RESULTS."""
     ignore: bool | None = None

@@ -41,6 +41,8 @@ class Keys(Strict):
     """Holds the data, or the real result inside an envelope."""
     verdict: Names = ()
     """Holds the answer of a check, whose errors are findings."""
+    finding: Names = ()
+    """Marks an error as one that a tool found in the text that it was given."""
     record: Names = ()
     """Marks a stored record. So does a key such as `job_id`, `startedAt` or `eventName`."""
     context: Names = ()
@@ -74,6 +76,8 @@ class Signals(Strict):
     """How a library's or a server's one-line message starts. It is a failure provided that a rule matches it."""
     refusals: Patterns = ()
     """The same, but only from a tool that writes. From any other, such a line may be the answer."""
+    admissions: Patterns = ()
+    """Words that make a lone line the tool's own error, even if the tool `quotes`."""
     reassurances: Patterns = ()
     """Words that outweigh a complaint or a refusal."""
     outcomes: Patterns = ()

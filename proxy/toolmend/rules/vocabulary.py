@@ -9,6 +9,7 @@ from toolmend.rules.signals import Signals
 from toolmend.rules.words import plain_key, whole_words
 
 _QUOTE = r"""\\*["']"""
+_TEXT = r""""[^"]|'[^']|\\+["'][^"'\\]"""  # the start of a string that is not empty
 _SPACE = r"(?:\s|\\+n)*"
 
 
@@ -24,6 +25,7 @@ class Vocabulary:
         }
         self.starts = PatternSet([pattern for patterns in starts.values() for pattern in patterns], anchored=True)
         self.start_kinds = [kind for kind, patterns in starts.items() for _ in patterns]
+        self.admissions = PatternSet(signals.admissions)
         self.reassurances = _phrases(signals.reassurances + signals.outcomes)
         self.outcomes = _phrases(signals.outcomes)
         self.continuations = PatternSet(signals.continuations, anchored=True)
@@ -48,7 +50,7 @@ class Vocabulary:
 
         keys = signals.keys
         alarms = [
-            _pair(keys.error + keys.error_code, rf"""{_QUOTE}[^"'\\]|[\[{{]{_SPACE}[^\]}}\s]|t|-?[1-9]"""),
+            _pair(keys.error + keys.error_code, rf"""{_TEXT}|[\[{{]{_SPACE}[^\]}}\s]|t|-?[1-9]"""),
             _pair(keys.success, f"(?:{_QUOTE})?f"),
             _pair(keys.exit_code, "-?[1-9]"),
             _pair(keys.status + keys.code, rf"(?:{_QUOTE})?[45]\d\d\b"),
