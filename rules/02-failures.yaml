@@ -103,7 +103,7 @@ signals:
     [error, err, fail, failure, nok, notok, ko, request_denied, invalid_request, over_query_limit,
      over_daily_limit, unknown_error, not_found, unauthorized, forbidden, rate_limited, bad_request, invalid_argument,
      permission_denied, resource_exhausted, unauthenticated, internal_error, server_error, validation_error,
-     access_denied, quota_exceeded, not_authorized, throttled, rate_limit_exceeded, too_many_requests, invalid_input, api_error]
+     access_denied, quota_exceeded, not_authorized, throttled, rate_limit, rate_limit_exceeded, too_many_requests, invalid_input, api_error]
   failed_states: [failed, errored, exception, refused, declined, denied, rejected, timeout, timed_out]
   good_states: [ok, success, succeeded, successful, completed, partial, partial_success, none, "null", nil, "false", "0", no_error, n/a]
 

@@ -4,7 +4,7 @@ rules:
     match:
       - words:
           - insufficient quota|out of (quota|searches|requests)|run out of (searches|requests)|over (daily limit|quota)|quota (\w+ ){0,3}(exceeded|exhausted|reached|spent|used up)
-          - (exceeded|exhausted|reached|used up|used all|hit|exceeds?) (\w+ ){0,6}(quota|allowance|usage limit)
+          - (exceeded|exhausted|reached|used up|used all|hit|exceeds?) (\w+ ){0,6}(quota|allowance|usage limits?)
           - (daily|weekly|monthly|annual|usage|plan|spending|trial) (\w+ ){0,3}(limit|cap|volume|allowance) (\w+ ){0,4}(exceeded|reached|hit)
           - (exceeded|reached|hit) (\w+ ){0,3}(daily|weekly|monthly|annual|plan) (\w+ ){0,3}(limit|cap|maximum)
           - (limit|quota) (\w+ ){0,8}per (day|month)|total requests limit exceeded

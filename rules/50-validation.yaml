@@ -97,7 +97,7 @@ rules:
           - too (large|long|big|wide)|too many (tokens|items|ids|results|rows|records|recipients)|larger than max\w*|context (length|window)
           - exceeds? (\w+ ){0,3}(maximum|max|limit of) (\w+ ){0,3}(size|length|tokens|characters|bytes)|(size|length) (limit )?exceed(s|ed)
           - be (longer|larger|bigger) than|would be truncated|query (is )?too complex|too many (\w+ )?(variables|parameters|arguments|columns|keys|clauses|elements)|max(imum)? (query )?(depth|complexity)
-        unless: {words: (took|taking|takes|waited) too long|must be (less|greater)}
+        unless: {words: (took|taking|takes|waited) too long|call stack|must be (less|greater)}
     message: The request or its result is over a size limit.
     retryable: false
     action: reduce_size
@@ -112,7 +112,7 @@ rules:
     match:
       words:
         - (column|function|operator) (\w+ ){0,6}(does not exist|not found)|no such (column|function)|(unknown|undefined|ambiguous) (column|function)
-        - invalid column name|invalid identifier|unknown identifier|has no column|cannot query field|unrecogni[sz]ed name|does not exist on type|column (\w+ ){1,3}is ambiguous|unresolved column|no mapping found for|unknown (operator|aggregation)
+        - invalid column name|invalid identifier|unknown identifier|has no column|cannot query field|unrecogni[sz]ed name|does not exist on type|column (\w+ ){1,3}is ambiguous|(find|no) (an? )?(property|column|field) named|unresolved column|no mapping found for|unknown (operator|aggregation)
       unless: {words: call to undefined}
     message: The query names a column, field or function that does not exist.
     retryable: false

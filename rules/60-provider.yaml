@@ -122,7 +122,7 @@ rules:
       - words:
           - timed ?out|e(socket)?timedout|deadline (exceeded|expired before)|time ?out (error|exception|exceeded|expired|occurred|of|after|while|awaiting|waiting|\d+ ?ms)|(took|taking) too long
           - (read|request|gateway|socket|statement|query|operation|execution|upstream|connection|navigation|i o|due to) time ?out|did not respond|maximum statement execution time
-          - (invocation|function|lambda|headers|body|response|idle|task|job) time ?out|time limit exceeded|exceeded (\w+ ){0,3}(time limit|execution time|deadline)|max(imum)? execution time|no response (\w+ ){0,3}(within|after)|not (complete|finish|answer) (with)?in|zeitüberschreitung|tiempo de espera|tempo (limite|esgotado)|délai (\S+ ){0,3}dépassé|\S*(超时|タイムアウト)\S*
+          - (invocation|function|lambda|headers|body|response|idle|task|job) time ?out|execution expired|time limit exceeded|exceeded (\w+ ){0,3}(time limit|execution time|deadline)|max(imum)? execution time|no response (\w+ ){0,3}(within|after)|not (complete|finish|answer) (with)?in|zeitüberschreitung|tiempo de espera|tempo (limite|esgotado)|délai (\S+ ){0,3}dépassé|\S*(超时|タイムアウト)\S*
       - {words: 'time ?out|abort error|operation was aborted', guess: true}
     message: The service did not answer in time.
     retryable: true

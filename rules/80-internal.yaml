@@ -108,7 +108,7 @@ rules:
       - status: 500
       - words: internal (\w+ )?(error|failure|exception)|(status code|code|13) internal|server error|backend error|unhandled exception|(wrong|problem|error) on our (end|side)|(engineers|team) (has|have) been notified
       - {status: 5xx, guess: true}
-      - {words: (unexpected|unknown) (error|exception)|server had an error, unless: {words: '^(\w+ ){0,4}\w+$'}, guess: true}
+      - {words: (unexpected|unknown) (error|exception)|server had an error|something went wrong (while|when|on), unless: {words: '^(\w+ ){0,4}\w+$'}, guess: true}
       - {words: 'unexpected (error|exception)|fatal error|internal|panic|crash(ed)?|uncaught|unhandled|corrupt(ed|ion)?|invocation failed|illegal state exception|invalid operation exception|interner? (server)?fehler|erreur interne|erro(r|re)? interno|\S*(内部错误|系统错误|系统异常|内部エラー|внутренняя ошибка)\S*', guess: true}
       - {error_code: [-32603, internal], guess: true}
     message: The service had an internal error.

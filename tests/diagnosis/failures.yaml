@@ -350,3 +350,11 @@
 - [update_berth, CONFLICT_BUSY, "Error: a conflict arose during the save. Please retry.", {data: {retryable: true}}]
 - [update_berth, CONFLICT_STATE, "Error: 409 Conflict. Resolve it and try again.", {data: {retryable: false}}]
 - [get_tides, INTERNAL_TOOL_BUG, "panic: nil map\n\ngoroutine 7 [running]:\nmain.tides()\n\t/src/main.go:9", {flagged: true, data: {detail: "panic: nil map"}}]
+# A code under `id`, or beside a few facts.
+- [get_tides, NOT_FOUND_RESOURCE, '{"id":"not_found","message":"That station could not be found."}']
+- [pay_mooring, PAYMENT_DECLINED, '{"code":7100,"message":"insufficient funds","balance":"3","due":"40"}', {keep: ["due: 40"]}]
+# A runtime's phrase that reads like another category.
+- [get_tides, INTERNAL_TOOL_BUG, "RangeError: Maximum call stack size exceeded"]
+- [get_tides, PROVIDER_TIMEOUT, "Net::ReadTimeout: execution expired"]
+- [get_tides, VALIDATION_UNKNOWN_NAME, "Error: Could not find a property named 'Hieght' on type 'Tide'"]
+- [get_tides, RATE_LIMIT_QUOTA_SPENT, "Error: 429 You have reached your usage limits until April."]

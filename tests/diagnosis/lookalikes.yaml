@@ -232,3 +232,5 @@
 - [check_contract, command, "ParserError: Expected ';'\n --> Tide.sol:9:5", {flagged: true}]
 - [gradle_build, command, "Could not find org.example:tides:9.9", {flagged: true}]
 - [jupyter, command, "NameError: name 'tides' is not defined", {flagged: true}]
+# A record with a message.
+- [create_notice, success, '{"id":"n7","code":"CLOSED","message":"The harbour office is unavailable","pier":"B"}']

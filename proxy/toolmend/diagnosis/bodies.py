@@ -211,10 +211,12 @@ def _is_remark(shape: Shape, traits: frozenset[str], vocabulary: Vocabulary) -> 
         return False
     if any(_is_good_code(code, vocabulary) for code in shape["code"] + shape["status"]):
         return False
-    kinds = [plain_key(kind[-64:].replace(" ", "")) for kind in shape["kind"] if isinstance(kind, str)]
-    is_exception = any(kind.endswith(("error", "exception")) or kind in vocabulary.error_states for kind in kinds)
+    is_exception = any(str(kind)[-9:].lower().endswith(("error", "exception")) for kind in shape["kind"]) or any(
+        isinstance(name, str) and plain_key(name[:64].replace(" ", "")) in vocabulary.error_states
+        for name in shape["kind"] + shape["record"]
+    )
     if shape["code"] or is_exception or (shape["reference"] and not shape["status"]):
-        return len(shape["other"]) + len(shape["record"]) <= 1
+        return len(shape["other"]) + len(shape["record"]) <= (2 if "writes" in traits and not shape["record"] else 1)
     return "reads" in traits and shape.has_only("message") and isinstance(shape["message"][0], str)
 
 
