@@ -1,7 +1,6 @@
 """The fold: (state, one turn) -> (state, edits, events). It has no I/O, clock or randomness."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from msgspec import Struct, structs
 from xxhash import xxh3_64_hexdigest
@@ -20,8 +19,7 @@ _LONGEST_TOOL_NAME = 128
 _NOT_CURED_BY_WAITING = ("VALIDATION_", "AUTH_")
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
+class Context(Struct, frozen=True):
     """What the request adds to its turns."""
 
     tools: Tools
@@ -90,25 +88,28 @@ class Engine:
 
     def _decide(self, before: State, turn: Turn, context: Context) -> Folded:
         holdout = int.from_bytes(turn.key[:4]) < self._holdout * 2**32 if before.holdout is None else before.holdout
-        results = list(map(self._tools_own, turn.results))
-        diagnoses = [self._diagnose(result, before, context) for result in results]
-        outcomes = list(map(self._outcome, results, diagnoses))
+        results, diagnoses, outcomes = [], [], []
+        for result in map(self._tools_own, turn.results):
+            diagnosis = self._diagnose(result, before, context)
+            results.append(result)
+            diagnoses.append(diagnosis)
+            outcomes.append(self._outcome(result, diagnosis))
         state = structs.replace(before.advance(outcomes), holdout=holdout)
 
         loops = [self._detector.loop_of(outcome, state) for outcome in outcomes]
         stopped_at, stop = self._stop(loops, turn, state)
-        edits: list[Edit | None] = [None] * len(results)
+        edits: dict[int, Edit] = {}
         for position, (diagnosis, loop) in enumerate(zip(diagnoses, loops, strict=True)):
-            if diagnosis.directive or loop or stop:
-                edit = self._edit(diagnosis, loop, stop, position == stopped_at, state, context)
+            if not (diagnosis.directive or loop or stop):
+                continue
+            if edit := self._edit(diagnosis, loop, stop, position == stopped_at, state, context):
                 kept_tail = len(turn.results[position].text) - len(results[position].text)
-                edits[position] = structs.replace(edit, kept_tail=kept_tail) if edit and edit.replacement else edit
-        findings = list(map(Finding, results, outcomes, diagnoses, loops, edits))
+                edits[position] = structs.replace(edit, kept_tail=kept_tail) if edit.replacement else edit
+        findings = list(map(Finding, results, outcomes, diagnoses, loops, map(edits.get, range(len(results)))))
 
         raw = holdout or context.mode == "observe"
-        made = {} if raw else {position: edit for position, edit in enumerate(edits) if edit}
         events = Events(raw, findings, _recoveries(before, outcomes) if before.setbacks else (), stop)
-        return Folded(state, Decision(outcomes, made, holdout), events)
+        return Folded(state, Decision(outcomes, {} if raw else edits, holdout), events)
 
     def _tools_own(self, result: Result) -> Result:
         text = without_reminders(result.text, self.reminders)
@@ -140,10 +141,10 @@ class Engine:
 
     def _stop(self, loops: Sequence[Loop | None], turn: Turn, state: State) -> tuple[int, Loop | None]:
         """The loop that ends the turn, if one does, and the position of the result that says so."""
-        stops = [(loop.step, position) for position, loop in enumerate(loops) if loop and loop.step >= Step.END_TURN]
-        if stops:
-            position = max(stops)[1]
-            return position, loops[position]
+        if any(loops):
+            step, position = max((loop.step, position) for position, loop in enumerate(loops) if loop)
+            if step >= Step.END_TURN:
+                return position, loops[position]
         last = turn.results[-1].call
         return len(loops) - 1, None if last.by_program else self._detector.turn_cap(
             last.tool[:_LONGEST_TOOL_NAME], state
@@ -179,10 +180,11 @@ def _replay(state: State, decision: Decision) -> State:
 
 
 def _recoveries(before: State, outcomes: Sequence[Outcome]) -> list[Recovery]:
-    succeeded = {outcome.tool for outcome in outcomes if outcome.kind == "success" and outcome.tool}
-    return [
-        Recovery(since.code, before.turns - since.turn) for tool, since in before.setbacks.items() if tool in succeeded
-    ]
+    recovered = {}
+    for outcome in outcomes:
+        if outcome.tool and outcome.kind == "success" and (since := before.setbacks.get(outcome.tool)):
+            recovered[outcome.tool] = Recovery(since.code, before.turns - since.turn)
+    return list(recovered.values())
 
 
 def _digest(*values: Json) -> str:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections import OrderedDict
+from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 Key = TypeVar("Key")
@@ -25,8 +26,13 @@ class Lru(Generic[Key, Value]):
             return entry[0]
         return None
 
+    def peek(self, key: Key) -> Value | None:
+        """Does not count as a use."""
+        return entry[0] if (entry := self._entries.get(key)) else None
+
     def put(self, key: Key, value: Value, weight: int) -> None:
-        self.discard(key)
+        if key in self._entries:
+            self.discard(key)
         if weight <= self._capacity:
             self._entries[key] = value, weight
             self._weight += weight
@@ -36,6 +42,10 @@ class Lru(Generic[Key, Value]):
     def discard(self, key: Key) -> None:
         if entry := self._entries.pop(key, None):
             self._weight -= entry[1]
+
+    def newest(self) -> Iterator[tuple[Value, int]]:
+        """Values with their weights, the last used first."""
+        return reversed(self._entries.values())
 
     def oldest(self, count: int) -> list[Value]:
         return [value for value, _ in itertools.islice(self._entries.values(), count)]

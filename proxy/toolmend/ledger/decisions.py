@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -19,7 +18,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     counted_at: int = 0
 
 
-class Settled(NamedTuple):
+class Settled(Struct, frozen=True):
     decision: Decision
     is_news: bool
     """Whether the turn's events are still to be counted."""
@@ -49,11 +48,8 @@ class Decisions:
         return Settled(entry.decision, is_news)
 
     def record_soon(self, decisions: Mapping[bytes, Decision], *, replace: bool = False) -> None:
-        if decisions:
-            entries = (
-                (key, Entry(decision, int(time.time()) if replace else 0)) for key, decision in decisions.items()
-            )
-            self._ledger.put_soon([self._write(key, entry, replace) for key, entry in entries])
+        counted_at = int(time.time()) if replace else 0
+        self._ledger.put_soon([self._write(key, Entry(each, counted_at), replace) for key, each in decisions.items()])
 
     def keep(self, keys: Sequence[bytes]) -> None:
         """Restarts the expiry of a conversation that is in use."""

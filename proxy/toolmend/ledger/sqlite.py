@@ -1,16 +1,18 @@
 """The embedded store: one file, which the processes of a host can share."""
 
+import functools
 import os
 import sqlite3
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from toolmend.ledger.store import FORMAT, Write, WrongFormat
 from toolmend.ledger.worker import Worker
 
 Answer = TypeVar("Answer")
+Arguments = TypeVarTuple("Arguments")
 
 _APPLICATION_ID = int.from_bytes(b"tmnd")
 _SCHEMA = (
@@ -53,10 +55,10 @@ class SqliteStore:
         return await self._reader.run(lambda db: [_value(db, key, time.time()) for key in keys])
 
     async def swap(self, write: Write) -> list[bytes]:
-        return await self._writer.run(lambda db: self._swap(db, write))
+        return await self._writer.run(self._swap, write)
 
     async def write(self, writes: Sequence[Write]) -> int:
-        return await self._writer.run(lambda db: self._write(db, writes))
+        return await self._writer.run(self._write, writes)
 
     async def extend(self, keys: Sequence[bytes], seconds: float) -> None:
         def extend(db: sqlite3.Connection) -> None:
@@ -74,8 +76,8 @@ class SqliteStore:
         await self._writer.close()
 
     def _swap(self, db: sqlite3.Connection, write: Write) -> list[bytes]:
-        now = self._make_room(db, [write])
         key, value, seconds, replace = write
+        now = self._make_room(db, len(value) + _ROW_OVERHEAD)
         if db.execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", (key, seconds, now, value)).rowcount:
             return []  # nearly always a new key, which takes one statement
         with db:
@@ -85,17 +87,17 @@ class SqliteStore:
         return [] if before is None else [before]
 
     def _write(self, db: sqlite3.Connection, writes: Sequence[Write]) -> int:
-        now = self._make_room(db, writes)
+        now = self._make_room(db, sum(len(write.value) + _ROW_OVERHEAD for write in writes))
         with db:
             db.execute("BEGIN IMMEDIATE")
             db.executemany(_WRITE, [(key, seconds, now, value, replace) for key, value, seconds, replace in writes])
         return len(writes)
 
-    def _make_room(self, db: sqlite3.Connection, writes: Sequence[Write]) -> float:
+    def _make_room(self, db: sqlite3.Connection, size: int) -> float:
         now = time.time()
         if now > self._next_sweep or self._unswept_bytes > min(self._max_bytes / 20, _SWEEP_BYTES):
             self._sweep(db, now)
-        self._unswept_bytes += sum([len(write.value) + _ROW_OVERHEAD for write in writes])
+        self._unswept_bytes += size
         return now
 
     def _sweep(self, db: sqlite3.Connection, now: float) -> None:
@@ -131,16 +133,18 @@ class _Connection:
         self._thread = Worker("ledger")
         self._db: sqlite3.Connection | None = None
 
-    def run(self, work: Callable[[sqlite3.Connection], Answer]) -> Awaitable[Answer]:
-        return self._thread.submit(lambda: self._run(work))
+    def run(
+        self, work: Callable[[sqlite3.Connection, *Arguments], Answer], *arguments: *Arguments
+    ) -> Awaitable[Answer]:
+        return self._thread.submit(functools.partial(self._run, work, *arguments))
 
     async def close(self) -> None:
         await self._thread.submit(self._disconnect)
         self._thread.stop()
 
-    def _run(self, work: Callable[[sqlite3.Connection], Answer]) -> Answer:
+    def _run(self, work: Callable[[sqlite3.Connection, *Arguments], Answer], *arguments: *Arguments) -> Answer:
         try:
-            return work(self._db or self._connect())
+            return work(self._db or self._connect(), *arguments)
         except Exception:
             self._disconnect()
             raise

@@ -34,45 +34,44 @@ class Share:
         self._budget.held -= self.held
 
     async def read(self, request: web.BaseRequest) -> bytes:
-        declared = request.content_length or 0
-        self._check_size(declared)
-        self._check_room(declared)
-        await invite_body(request)
-        body = io.BytesIO()  # unlike joining chunks, it never holds the body twice
+        content = request.content
         try:
-            while not request.content.at_eof():
-                self._add(await request.content.readany(), body)
+            if content.is_eof():  # a small body arrives with its headers
+                return self._hold(content.read_nowait())
+            declared = request.content_length or 0
+            self._check(declared, declared)
+            await invite_body(request)
+            body = io.BytesIO()  # unlike joining chunks, it never holds the body twice
+            while not content.at_eof():
+                body.write(self._hold(await content.readany(), body.tell()))
         except web.RequestPayloadError:
             raise Refusal(400, "the request body is not valid HTTP.") from None
         return body.getvalue()
 
     async def decode(self, body: bytes, encoding: str) -> bytes | None:
         """None for an encoding that is unknown or broken."""
-        if encoding in ("", "identity"):
+        if encoding == "identity":
             return body
         if (file := open_compressed(encoding, body)) is None:
             return None
         inflated = io.BytesIO()
         try:
             while chunk := await asyncio.to_thread(file.read, _INFLATE_STEP):
-                self._add(chunk, inflated)
+                inflated.write(self._hold(chunk, inflated.tell()))
         except BROKEN:
             return None
         return inflated.getvalue()
 
-    def _add(self, chunk: bytes, body: io.BytesIO) -> None:
-        self._check_size(body.tell() + len(chunk))
-        self._check_room(len(chunk))
+    def _hold(self, chunk: bytes, offset: int = 0) -> bytes:
+        self._check(offset + len(chunk), len(chunk))
         self.held += len(chunk)
         self._budget.held += len(chunk)
-        body.write(chunk)
+        return chunk
 
-    def _check_size(self, size: int) -> None:
+    def _check(self, size: int, added: int) -> None:
         if size > self._limits.body_megabytes * 2**20:
             limit = f"{self._limits.body_megabytes:g} MB (limits.body_megabytes)"
             raise Refusal(413, f"the request body is larger than {limit}.")
-
-    def _check_room(self, added: int) -> None:
         if self._budget.held + added > self._limits.held_megabytes * 2**20:
             limit = f"{self._limits.held_megabytes:g} MB (limits.held_megabytes)"
             if self.held + added > self._limits.held_megabytes * 2**20:  # waiting would not help

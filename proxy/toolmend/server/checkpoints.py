@@ -6,30 +6,28 @@ Only a shortcut: on a miss, the same turns are parsed and then replayed from the
 import secrets
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
 
-from xxhash import xxh3_128
+from msgspec import Struct
+from xxhash import xxh3_128_digest
 
 from toolmend.conversation import canonical
 from toolmend.lru import Lru
 from toolmend.progress import State
+from toolmend.wire.api import Api
 from toolmend.wire.document import Document
-from toolmend.wire.turns import Cursor, turn_ended_before
-
-Prefixes: TypeAlias = dict[int, bytes]
-"""The hash of a document's first n items, for each n that is near its end."""
+from toolmend.wire.layout import Bounds, Layout
+from toolmend.wire.turns import Cursor
 
 # Clients move cache marks about in their last few messages, so a few turns before the last are kept too.
 KEPT_TURNS = 4
-_LOOK_BACK_ITEMS = 32
+_MOST_SIZES_TRIED = 6
+_ENDING_BYTES = 32
 _MEMORY_BYTES = 6 << 20
-_BASE_WEIGHT = 2048
-_SEED = secrets.randbits(64)
+_BASE_WEIGHT = 4096
+_SEED = secrets.randbits(63)
 
 
-@dataclass(frozen=True, slots=True)
-class Checkpoint:
+class Checkpoint(Struct, frozen=True):
     cursor: Cursor
     state: State
     items: Mapping[int, bytes]
@@ -38,38 +36,45 @@ class Checkpoint:
     """Inherited by later checkpoints, so that a running conversation does return to the ledger and keep it alive."""
 
 
-def prefix_hashes(document: Document) -> Prefixes:
-    items = document.items
-    shortest = max(len(items) - _LOOK_BACK_ITEMS, 0)
-    hasher, digests = xxh3_128(type(document.api).__name__.encode(), seed=_SEED), {}
-    for item in items[:shortest]:
-        hasher.update(item)
-    for length, item in enumerate(items[shortest:], shortest + 1):
-        hasher.update(item)
-        digests[length] = hasher.digest()
-    return digests
+class _Entry(Struct, frozen=True):
+    checkpoint: Checkpoint
+    bounds: Bounds
+    size: int
+    ending: bytes
+    """Most entries can be ruled out by these bytes, with no hashing."""
 
 
 class Checkpoints:
     def __init__(self) -> None:
-        self._cache: Lru[bytes, Checkpoint] = Lru(_MEMORY_BYTES)
+        self._cache: Lru[bytes, _Entry] = Lru(_MEMORY_BYTES)
 
-    def latest(self, document: Document, prefixes: Prefixes) -> Checkpoint | None:
-        now = time.monotonic()
-        for length, digest in reversed(prefixes.items()):
-            checkpoint = self._cache.get(digest)
-            if checkpoint and checkpoint.expires > now and turn_ended_before(document, length):
-                return checkpoint
-        return None
+    def latest(self, api: Api, body: bytes, layout: Layout) -> tuple[Checkpoint | None, Layout]:
+        """A checkpoint that the body's history goes on from, and the layout with the items before it filled in."""
+        origin, now, tried = layout.origin, time.monotonic(), set()
+        room = len(body) - origin
+        for recent, _ in self._cache.newest():
+            size = recent.size
+            if size >= room or size in tried or not body.endswith(recent.ending, 0, origin + size):
+                continue
+            digest = _digest(api, memoryview(body)[origin : origin + size])
+            entry = self._cache.peek(digest)
+            if entry and entry.checkpoint.expires > now and body[origin + size] == ord(","):
+                return entry.checkpoint, Layout(origin, entry.bounds)
+            tried.add(size)
+            if len(tried) == _MOST_SIZES_TRIED:
+                break
+        return None, layout
 
-    def save(self, prefixes: Prefixes, checkpoints: Sequence[Checkpoint]) -> None:
+    def save(self, document: Document, checkpoints: Sequence[Checkpoint]) -> None:
         for checkpoint in checkpoints:
-            if digest := prefixes.get(checkpoint.cursor.index):
-                self._cache.put(digest, checkpoint, _weight(checkpoint))
+            bounds = document.layout.bounds[: 2 * checkpoint.cursor.index]
+            text = document.history[: bounds[-1]]
+            entry = _Entry(checkpoint, bounds, len(text), bytes(text[-_ENDING_BYTES:]))
+            self._cache.put(_digest(document.api, text), entry, _weight(checkpoint) + len(bounds) * bounds.itemsize)
 
-    def forget(self, prefixes: Prefixes) -> None:
-        for digest in prefixes.values():
-            self._cache.discard(digest)
+
+def _digest(api: Api, text: memoryview) -> bytes:
+    return xxh3_128_digest(text, _SEED ^ id(api))
 
 
 def _weight(checkpoint: Checkpoint) -> int:

@@ -7,12 +7,12 @@ which costs as much CPU as mending a request does.
 import asyncio
 import functools
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import aiohttp
 from aiohttp.connector import Connection
 from aiohttp.http import StreamWriter
+from msgspec import Struct
 from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
@@ -27,8 +27,7 @@ _MOST_STALE_CONNECTIONS = 4096
 _SLICE_BYTES = 256 << 10
 
 
-@dataclass(slots=True)
-class Response:
+class Response(Struct, frozen=True):
     status: int
     reason: str
     headers: CIMultiDictProxy[str]

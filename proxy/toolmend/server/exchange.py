@@ -46,11 +46,13 @@ class Exchanges:
         self, request: web.BaseRequest, route: Route, endpoint: Endpoint, share: Share, forward: Forward
     ) -> Answer:
         """Returns once the response's headers are in. The answer does not hold on to the request's body."""
-        mode: Mode = _chosen(request.headers, names.MODE, _MODES, self._settings.mode)
-        stance: Stance = _chosen(request.headers, names.STANCE, _STANCES, self._settings.stance)
+        headers, settings = request.headers, self._settings
+        mode: Mode = _chosen(headers, names.MODE, _MODES) if names.MODE in headers else settings.mode
+        stance: Stance = _chosen(headers, names.STANCE, _STANCES) if names.STANCE in headers else settings.stance
         sent = await share.read(request)
         started = time.perf_counter()
-        body = await share.decode(sent, request.headers.get("content-encoding", "").lower())
+        encoding = headers.get("content-encoding")
+        body = await share.decode(sent, encoding.lower()) if encoding else sent
         draft = await self._draft(Incoming(endpoint, route.upstream.url, body, mode, stance), request) if body else None
         if draft and (stop := draft.stop) and stop.step is Step.REFUSE:
             raise self._loop_refusal(stop)
@@ -60,10 +62,10 @@ class Exchanges:
         if draft is None:
             return Answer(await forward(names.for_upstream(request.headers), [sent]))
 
-        async def attempt() -> Answer:
-            return Answer(await forward(_headers(request, draft), draft.body or [sent]))
+        def attempt() -> Awaitable[Response]:
+            return forward(_headers(request, draft), draft.body or [sent])
 
-        answer = await attempt()
+        answer = Answer(await attempt())
         if answer.response.status == 400:  # on any API, since gateways pass Claude's refusal on
             answer = await self._recover(draft, answer, attempt)
         if endpoint.generates:
@@ -102,19 +104,19 @@ class Exchanges:
 
         return feed
 
-    async def _recover(self, draft: Draft, answer: Answer, attempt: Callable[[], Awaitable[Answer]]) -> Answer:
+    async def _recover(self, draft: Draft, answer: Answer, attempt: Callable[[], Awaitable[Response]]) -> Answer:
         """The provider refused the request before processing it, so sending it again is safe."""
         if not await _is_history_mismatch(answer):
             return answer
         if await self._mending.leave_unrecorded_raw(draft):
-            answer = await attempt()
+            answer = Answer(await attempt())
             if not await _is_history_mismatch(answer):
                 log.info("joined a conversation that began without the proxy; its earlier turns stay raw")
                 return answer
         self._metrics.faults("history_mismatch").inc()
         if self._settings.history.on_mismatch == "drop_block" and await self._mending.drop_unbound_thinking(draft):
             log.warning("history no longer matches; going on with drop_block, which loses earlier thinking")
-            return await attempt()
+            return Answer(await attempt())
         log.warning("history no longer matches; passing on the provider's 400 (see history.on_mismatch)")
         return answer
 
@@ -128,8 +130,8 @@ class Exchanges:
         )
 
 
-def _chosen(headers: Mapping[str, str], name: str, choices: tuple[Choice, ...], default: Choice) -> Choice:
-    value = headers.get(name, default).lower()
+def _chosen(headers: Mapping[str, str], name: str, choices: tuple[Choice, ...]) -> Choice:
+    value = headers[name].lower()
     if value not in choices:
         raise Refusal(400, f"the header {name} should be {' or '.join(choices)}.")
     return choices[choices.index(value)]

@@ -1,17 +1,17 @@
 """The requests in flight. One timer watches them all for silence, so that relaying a chunk resets none."""
 
 import asyncio
-from dataclasses import dataclass
 
 from aiohttp import web
+from msgspec import Struct
 
 _CHECKS_PER_LIMIT = 8
 
 
-@dataclass(slots=True, eq=False)
-class Flight:
+class Flight(Struct, eq=False):
     request: web.BaseRequest
-    deadline: asyncio.Timeout
+    task: asyncio.Task[object]
+    timed_out: bool = False
     counted: bool = False
     tunnelled: bool = False
     bytes_moved: int = -1
@@ -34,7 +34,8 @@ class Flights:
                 flight.silent_checks = flight.silent_checks + 1 if moved == flight.bytes_moved else 0
                 flight.bytes_moved = moved
                 if flight.silent_checks == _CHECKS_PER_LIMIT and not flight.tunnelled:
-                    flight.deadline.reschedule(0)
+                    flight.timed_out = True
+                    flight.task.cancel()
             for connection, checks in list(self.unused.items()):
                 self.unused[connection] = checks + 1
                 if checks > _CHECKS_PER_LIMIT:

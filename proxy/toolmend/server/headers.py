@@ -7,7 +7,7 @@ STANCE = "x-toolmend-stance"
 TOKEN = "x-toolmend-token"
 DATA_QUALITY = "x-toolmend-data-quality"
 
-_HOP_BY_HOP = (
+_HOP_BY_HOP = {
     "connection",
     "keep-alive",
     "proxy-authenticate",
@@ -17,8 +17,8 @@ _HOP_BY_HOP = (
     "trailer",
     "transfer-encoding",
     "upgrade",
-)
-_FOR_US = ("host", "expect", MODE, STANCE, TOKEN)
+}
+_NOT_FOR_THE_UPSTREAM = {*_HOP_BY_HOP, "host", "expect", MODE, STANCE, TOKEN}
 
 
 def for_caller(headers: MultiMapping[str]) -> CIMultiDict[str]:
@@ -26,13 +26,13 @@ def for_caller(headers: MultiMapping[str]) -> CIMultiDict[str]:
 
 
 def for_upstream(headers: MultiMapping[str]) -> CIMultiDict[str]:
-    return _without(headers, _HOP_BY_HOP + _FOR_US)
+    return _without(headers, _NOT_FOR_THE_UPSTREAM)
 
 
-def _without(headers: MultiMapping[str], names: tuple[str, ...]) -> CIMultiDict[str]:
+def _without(headers: MultiMapping[str], names: set[str]) -> CIMultiDict[str]:
     kept = CIMultiDict(headers)
-    for listed in headers.getall("connection", ()):
-        names += tuple(name.strip() for name in listed.split(","))
-    for name in names:
-        kept.popall(name, None)
+    if "connection" in headers:
+        names = names.union(map(str.strip, ",".join(headers.getall("connection")).lower().split(",")))
+    for name in names.intersection(map(str.lower, headers)):
+        del kept[name]
     return kept

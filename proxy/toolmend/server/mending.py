@@ -13,22 +13,23 @@ from toolmend.ledger.decisions import Decisions
 from toolmend.ledger.ledger import Ledger
 from toolmend.ledger.threads import Threads
 from toolmend.progress import State
-from toolmend.server.checkpoints import Checkpoint, Checkpoints, Prefixes, prefix_hashes
+from toolmend.server.checkpoints import Checkpoint, Checkpoints
 from toolmend.server.draft import Draft, Incoming
 from toolmend.settings import Settings
 from toolmend.wire.anthropic import Anthropic
-from toolmend.wire.api import Reply
+from toolmend.wire.api import Api, Reply
 from toolmend.wire.density import has_more_values
 from toolmend.wire.document import Document, Unreadable
+from toolmend.wire.layout import Layout, find_history
 from toolmend.wire.offered import OfferedTools
-from toolmend.wire.turns import Cursor, read_turns, start_of
+from toolmend.wire.turns import Cursor, read_turns, start_of, turn_ended_before
 
 Arguments = TypeVarTuple("Arguments")
 Value = TypeVar("Value")
 
 # Beyond these, work moves to a thread, so that other streams keep flowing. Below them, a thread costs more than it.
 _INLINE_BODY_BYTES = 2 << 20
-_INLINE_ITEMS = 5000
+_INLINE_SCANNED_BYTES = 256 << 10
 _INLINE_NEW_ITEMS = 64
 _INLINE_NEW_BYTES = 128 << 10
 _INLINE_RESULTS = 16
@@ -50,46 +51,44 @@ class Mending:
         """Raises `Unreadable`."""
         api, generates = incoming.endpoint
         draft, engine = await self._read(incoming), self.engine
-        keys = [placed.turn.key for placed in draft.transcript.turns]
         # A token count records nothing: it may lack the tools, and the model never sees it.
-        newest = keys.pop() if draft.transcript.unanswered and generates else None
-        known = await self._decisions.recall(keys, first_wins=api.binds_history) if keys else {}
-        if draft.start.cursor.index == 0:
-            self._decisions.keep(list(known))
-        await offload(draft.heavy, draft.fold, engine, known)
+        turns, decides = draft.transcript.turns, draft.transcript.unanswered and generates
+        known = {}
+        if earlier := turns[:-1] if decides else turns:
+            known = await self._decisions.recall([each.turn.key for each in earlier], first_wins=api.binds_history)
+            if draft.start.cursor.index == 0:
+                self._decisions.keep(list(known))
+        await offload(draft.heavy, draft.mend, engine, known)
 
-        if newest:
-            step = draft.steps[-1]
-            decision, is_news = await self._decisions.settle(newest, step.decision, first_wins=api.binds_history)
-            draft.news = step.events if is_news else None
-            if decision is not step.decision:
-                await offload(draft.heavy, draft.defer_to, engine, decision)
-
-        draft.drop_blocks = draft.state.drop_blocks
-        await offload(draft.heavy, draft.write)
+        if decides:
+            step, newest = draft.steps[-1], turns[-1].turn.key
+            settled = await self._decisions.settle(newest, step.decision, first_wins=api.binds_history)
+            draft.news = step.events if settled.is_news else None
+            if settled.decision is not step.decision:
+                await offload(draft.heavy, draft.defer_to, engine, settled.decision)
         return draft
 
     def accepted(self, draft: Draft) -> None:
         """Until now, the provider might have wanted the unrecorded turns raw, or a retry gone to another replica."""
-        self._decisions.record_soon(draft.unrecorded)
+        if draft.unrecorded:
+            self._decisions.record_soon(draft.unrecorded)
         if draft.drop_blocks and not draft.state.drop_blocks and draft.steps:
             decision = structs.replace(draft.steps[-1].decision, drop_blocks=True)
             self._decisions.record_soon({draft.transcript.turns[-1].turn.key: decision}, replace=True)
             draft.steps[-1] = Folded(structs.replace(draft.steps[-1].state, drop_blocks=True), decision)
-            self._checkpoints.forget(draft.prefixes)
-        else:
-            self._checkpoints.save(draft.prefixes, draft.checkpoints)
+            draft.checkpoints[-1] = structs.replace(draft.checkpoints[-1], state=draft.steps[-1].state)
+        if not (draft.thread and draft.thread.parent):
+            self._checkpoints.save(draft.document, draft.checkpoints)
 
     async def leave_unrecorded_raw(self, draft: Draft) -> bool:
         """For a conversation that began without the proxy. False if that would change nothing."""
         if not any(decision.edits for decision in draft.unrecorded.values()):
             return False
-        draft.leave_unrecorded_raw()
-        await offload(draft.heavy, draft.write)
+        await offload(draft.heavy, draft.leave_unrecorded_raw)
         return True
 
     async def drop_unbound_thinking(self, draft: Draft) -> bool:
-        if draft.drop_blocks or not isinstance(draft.document.api, Anthropic) or not draft.document.items:
+        if draft.drop_blocks or not isinstance(draft.document.api, Anthropic) or not draft.document.item_count:
             return False
         draft.drop_blocks = True
         await offload(draft.heavy, draft.write)
@@ -113,30 +112,30 @@ class Mending:
         return save
 
     async def _read(self, incoming: Incoming) -> Draft:
-        api, heavy = incoming.endpoint.api, len(incoming.body) > _INLINE_BODY_BYTES
-        document = await offload(heavy, self._parse, incoming)
-        heavy |= len(document.items) > _INLINE_ITEMS
-        thread, expires = api.thread(document.field), time.monotonic() + self._checkpoint_seconds
-        prefixes: Prefixes = {}
+        api, body = incoming.endpoint.api, incoming.body
+        heavy = len(body) > _INLINE_BODY_BYTES
+        start, layout = self._checkpoints.latest(api, body, await offload(heavy, self._find_history, api, body))
+        unscanned = len(body) - (layout.bounds[-1] if start else 0)
+        document = await offload(heavy or unscanned > _INLINE_SCANNED_BYTES, Document, api, body, layout)
+        thread = api.thread(document.field)
         inherited: Tools = {}
         if thread and thread.parent:
-            answered = await offload(heavy, _first_answered_calls, document)
+            answered = await offload(heavy or document.item_count > _INLINE_NEW_ITEMS, _first_answered_calls, document)
             key, state, calls, inherited = await self._threads.resume(incoming.upstream, thread, answered)
-            start = Checkpoint(Cursor(key, opened=True, open_calls=calls), state, {}, expires)
-        else:
-            prefixes = await offload(heavy, prefix_hashes, document)
-            start = self._checkpoints.latest(document, prefixes) or Checkpoint(start_of(document), State(), {}, expires)
-        unread = document.items[start.cursor.index :]
-        heavy = heavy or len(unread) > _INLINE_NEW_ITEMS or sum(map(len, unread)) > _INLINE_NEW_BYTES
+            start = Checkpoint(Cursor(key, opened=True, open_calls=calls), state, {}, 0)
+        elif not (start and turn_ended_before(document, start.cursor.index)):
+            start = Checkpoint(start_of(document), State(), {}, time.monotonic() + self._checkpoint_seconds)
+        done, count = start.cursor.index, document.item_count
+        heavy |= count - done > _INLINE_NEW_ITEMS or document.size(count) - document.size(done) > _INLINE_NEW_BYTES
         transcript = await offload(heavy, read_turns, document, start.cursor, self.engine.reminders)
         heavy |= sum([len(placed.places) for placed in transcript.turns]) > _INLINE_RESULTS
         tools = OfferedTools(document, transcript.tool_items, inherited)
-        return Draft(incoming, document, thread, prefixes, start, transcript, tools, heavy)
+        return Draft(incoming, document, thread, start, transcript, tools, heavy)
 
-    def _parse(self, incoming: Incoming) -> Document:
-        if has_more_values(incoming.body, self._most_values):
+    def _find_history(self, api: Api, body: bytes) -> Layout:
+        if has_more_values(body, self._most_values):
             raise Unreadable("it has more values than limits.json_values")
-        return Document(incoming.endpoint.api, incoming.body)
+        return find_history(api, body)
 
 
 async def offload(heavy: bool, work: Callable[[*Arguments], Value], *arguments: *Arguments) -> Value:
@@ -145,7 +144,7 @@ async def offload(heavy: bool, work: Callable[[*Arguments], Value], *arguments: 
 
 def _first_answered_calls(document: Document) -> Sequence[str]:
     answered = []
-    for item in map(document.read, range(len(document.items))):
+    for item in map(document.read, range(document.item_count)):
         if item.assistant:
             break
         answered += [output.id for output in item.outputs]

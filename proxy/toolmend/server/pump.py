@@ -4,10 +4,10 @@ import logging
 import socket
 import struct
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import aiohttp
 from aiohttp import web
+from msgspec import Struct
 from multidict import CIMultiDict
 
 from toolmend.server.client import Response
@@ -17,11 +17,10 @@ from toolmend.server.upstream import FAILURES
 log = logging.getLogger(__name__)
 
 
-@dataclass(slots=True)
-class Answer:
+class Answer(Struct):
     response: Response
     already_read: bytes = b""
-    extra_headers: dict[str, str] = field(default_factory=dict)
+    extra_headers: dict[str, str] = {}
     tap: Callable[[bytes], None] | None = None
     """Sees each chunk just before the caller does."""
 

@@ -36,15 +36,18 @@ class Relay:
         self.flights = Flights(settings.limits.idle_seconds)
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        flight = Flight(request, asyncio.timeout(None))
+        task = asyncio.current_task()
+        assert task
+        flight = Flight(request, task)
         self.flights.active.add(flight)
         self.flights.unused.pop(request.protocol, None)
         try:
-            async with flight.deadline:
-                return await self._relay(flight)
+            return await self._relay(flight)
         except Refusal as refusal:
             return self._refuse(flight, refusal)
-        except TimeoutError:
+        except asyncio.CancelledError:
+            if not flight.timed_out or task.uncancel():
+                raise
             if request.writer.output_size:
                 log.warning("a response stalled for longer than limits.idle_seconds, and is broken off")
                 return break_off(request, discard=True)
@@ -97,7 +100,7 @@ class Relay:
             status = f"{response.status // 100}xx"
             return response
         except asyncio.CancelledError:
-            status = "error" if flight.deadline.expired() else "cancelled"
+            status = "error" if flight.timed_out else "cancelled"
             raise
         finally:
             self._metrics.upstream_seconds(route.name, status).observe(time.perf_counter() - started)

@@ -13,6 +13,7 @@ from toolmend.wire.document import Document
 from toolmend.wire.pairing import Pairing
 
 _END_CHARACTERS = 512 << 10
+_FAMILY_BYTES = 4
 
 
 class Cursor(Struct, frozen=True):
@@ -25,6 +26,8 @@ class Cursor(Struct, frozen=True):
     open_calls: tuple[Call, ...] = ()
     tool_items: tuple[int, ...] = ()
     """The items that declare tools."""
+    family: bytes = b""
+    """Begins the key of each turn, so that a conversation's entries lie together in the ledger."""
 
 
 class PlacedTurn(Struct, frozen=True):
@@ -54,7 +57,7 @@ def start_of(document: Document) -> Cursor:
 
 def read_turns(document: Document, cursor: Cursor, reminders: Sequence[str] = ()) -> Transcript:
     reader = _Reader(cursor)
-    for index in range(cursor.index, len(document.items)):
+    for index in range(cursor.index, document.item_count):
         item = document.read(index)
         if item.assistant:
             reader.close_turn()
@@ -74,7 +77,7 @@ def read_turns(document: Document, cursor: Cursor, reminders: Sequence[str] = ()
 
 def turn_ended_before(document: Document, index: int) -> bool:
     """Whether the model wrote at or after `index` with no further result in between."""
-    for item in map(document.read, range(index, len(document.items))):
+    for item in map(document.read, range(index, document.item_count)):
         if item.assistant or item.outputs:
             return item.assistant
     return False
@@ -91,7 +94,7 @@ def edited_items(document: Document, placed: PlacedTurn, edits: Mapping[int, Edi
 class _Reader:
     def __init__(self, cursor: Cursor) -> None:
         self.key, self.opened, self.tool_items = cursor.key, cursor.opened, cursor.tool_items
-        self.calls = Pairing(cursor.open_calls)
+        self.family, self.calls = cursor.family, Pairing(cursor.open_calls)
         self.turns: list[PlacedTurn] = []
         self.results: list[Result] = []
         self.identities: list[tuple[Json, ...]] = []
@@ -114,11 +117,11 @@ class _Reader:
         self.after_user |= self.user_spoke
         self.heard_before += self.heard
         self.opened, self.user_spoke, self.heard = True, False, []
-        for output in outputs:
+        for position, output in enumerate(outputs):
             call = self.calls.answer(output)
             self.results.append(Result(call, _abridged(output.text), output.flagged, output.media))
             self.identities.append(_identity(call, output))
-        self.places += [(index, position) for position in range(len(outputs))]
+            self.places.append((index, position))
 
     def close_turn(self) -> None:
         if not self.results:
@@ -127,8 +130,11 @@ class _Reader:
         words = () if self.results[0].call.id else self.heard_before
         self.key = chain(self.key, bool(self.heard_before), words, self.identities)
         end = self.places[-1][0] + 1
-        after = Cursor(self.key, end, True, self.calls.close_batch(), tuple(i for i in self.tool_items if i < end))
-        self.turns.append(PlacedTurn(Turn(self.key, tuple(self.results), self.after_user), self.places, after))
+        self.family = self.family or self.key[:_FAMILY_BYTES]
+        tool_items = self.tool_items and tuple(index for index in self.tool_items if index < end)
+        after = Cursor(self.key, end, True, self.calls.close_batch(), tool_items, self.family)
+        turn = Turn(self.family + self.key, tuple(self.results), self.after_user)
+        self.turns.append(PlacedTurn(turn, self.places, after))
         self.results, self.identities, self.places, self.heard_before, self.after_user = [], [], [], [], False
 
 
