@@ -88,38 +88,41 @@ class State(Struct, frozen=True, omit_defaults=True):
         return State(self.holdout, self.drop_blocks)
 
     def advance(self, outcomes: Sequence[Outcome]) -> "State":
-        successes = [outcome for outcome in outcomes if outcome.kind == "success"]
-        failures = [outcome for outcome in outcomes if outcome.failed]
+        successes, failures, comparable = [], [], []
+        for outcome in outcomes:
+            if outcome.kind == "success":
+                successes.append(outcome)
+                if outcome.answer:
+                    comparable.append(outcome.repeat_key)
+            elif outcome.failed:
+                failures.append(outcome)
         state = self._succeed(successes) if successes else self
         state = state._fail(failures) if failures else state
-        comparable = len(successes) == len(outcomes) <= _REMEMBERED and all(each.answer for each in successes)
-        answers = tuple(sorted(each.repeat_key for each in successes)) if comparable else ()
+        answers = tuple(sorted(comparable)) if len(comparable) == len(outcomes) <= _REMEMBERED else ()
         unchanged = self.unchanged_turns + 1 if answers == self.last_answers else 1
         return structs.replace(
             state, turns=self.turns + 1, last_answers=answers, unchanged_turns=unchanged if answers else 0
         )
 
     def _succeed(self, successes: Sequence[Outcome]) -> "State":
-        tools, calls = {each.tool for each in successes}, {each.call for each in successes}
-        new = {each.call: each for each in successes if each.call and each.call not in self.successful_calls}
-        wrote, ran = any(each.writes for each in new.values()), any(each.command for each in new.values())
-
-        def goes_on(failure: Outcome) -> bool:
-            if failure.kind == "command":  # one shell runs many programs, so its success alone says little
-                return not new and failure.call not in calls
-            return not wrote and failure.tool not in tools
-
-        return structs.replace(
-            self,
-            streaks={
-                key: structs.replace(streak, excused=streak.count) if ran else streak
-                for key, streak in self.streaks.items()
-                if goes_on(streak.outcome)
-            },
-            setbacks={tool: setback for tool, setback in self.setbacks.items() if tool not in tools},
-            successful_calls=(*self.successful_calls, *new)[-_REMEMBERED:],
-            any_success=True,
-        )
+        tools, calls, new, setbacks = set(), set(), {}, dict(self.setbacks)
+        wrote = ran = False
+        for each in successes:
+            tools.add(each.tool)
+            calls.add(each.call)
+            setbacks.pop(each.tool, None)
+            if each.call and each.call not in self.successful_calls:
+                new[each.call] = each
+                wrote, ran = wrote or each.writes, ran or each.command
+        streaks = {}
+        for key, streak in self.streaks.items():
+            failure = streak.outcome
+            # One shell runs many programs, so its success alone says little.
+            ended = (new or failure.call in calls) if failure.kind == "command" else (wrote or failure.tool in tools)
+            if not ended:
+                streaks[key] = structs.replace(streak, excused=streak.count) if ran else streak
+        remembered = (*self.successful_calls, *new)[-_REMEMBERED:]
+        return structs.replace(self, streaks=streaks, setbacks=setbacks, successful_calls=remembered, any_success=True)
 
     def _fail(self, failures: Sequence[Outcome]) -> "State":
         # Counting from the state before the batch makes parallel calls one attempt.

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from toolmend.server.refusal import Refusal
 from toolmend.settings import Settings, Upstream
@@ -49,8 +50,7 @@ _KEY_IN_QUERY = re.compile(r"[?&]key=")
 _OPENAI_SDK = re.compile(r"(Async)?OpenAI/")
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(Struct, frozen=True):
     name: str
     upstream: Upstream
     target: str
