@@ -156,8 +156,11 @@ def test_access(provider, access, peer, headers, status):
     assert provider.run(ask()).status == status
 
 
-def feed_turns(feed, *batches, **settings):
-    turns = [Turn(bytes(16), tuple(Result(Call(tool, {}), text, True) for tool, text in batch)) for batch in batches]
+def feed_turns(feed, *batches, arguments=(), **settings):
+    turns = [
+        Turn(bytes(16), tuple(Result(Call(tool, dict(arguments)), text, True) for tool, text in batch))
+        for batch in batches
+    ]
     engine, state = Engine(builtin(), Settings(**settings)), State()
     for turn in turns:
         step = engine.step(state, turn, None, Context({}, "rewrite", "escalate"))
@@ -185,6 +188,16 @@ def test_the_buffer_holds_no_large_or_secret_text():
     assert max(map(len, texts)) <= 500
     assert any(ASKEW in text for text in texts)
     assert not any("hunter2" in text for text in texts)
+
+
+@pytest.mark.parametrize("error", ["HTTP 401 Unauthorized", ASKEW, ASKEW + " and more" * 200])
+def test_a_secret_argument_that_an_error_repeats_is_not_shown(error):
+    feed = Feed(5, Sanitiser())
+    feed_turns(feed, [("sign_in", f"Tried plumtree7. {error}")], arguments={"password": "plumtree7"})
+    for _ in range(2):
+        (failure,) = feed.snapshot().failures
+        assert failure.original.startswith("Tried [REDACTED].")
+        assert "plumtree7" not in repr(failure)
 
 
 def test_a_loop_is_one_entry_until_it_has_been_quiet():

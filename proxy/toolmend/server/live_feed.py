@@ -1,4 +1,4 @@
-"""What the live view remembers. It is fed on the request path, and keeps only bounded, sanitised copies."""
+"""What the live view remembers. It is fed on the request path, keeps a bounded amount, and shows it sanitised."""
 
 import time
 from collections import deque
@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from toolmend.conversation import Edit, Json
+from toolmend.conversation import Edit, Json, canonical
 from toolmend.diagnosis.sanitise import Sanitiser
 from toolmend.diagnosis.verdict import UNMATCHED
 from toolmend.engine import Events, Finding
@@ -17,6 +17,7 @@ LOOP_SECONDS = 600
 _MOST_PER_TURN = 20
 _MOST_LOOPS = 50
 _MOST_UNMATCHED = 100
+_LONGEST_KEPT_WHOLE = 1024
 _WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 
 
@@ -30,6 +31,15 @@ class Failure(Struct, frozen=True):
     code: str
     rule: str
     edit: Edit | None
+    raw: bool
+
+
+class _Unseen(Struct, frozen=True):
+    """A small failure. It is sanitised once somebody looks, and usually nobody does."""
+
+    serial: int
+    at: float
+    finding: Finding
     raw: bool
 
 
@@ -63,18 +73,20 @@ class Feed:
     def __init__(self, size: int, sanitiser: Sanitiser, clock: Callable[[], float] = time.time) -> None:
         self._sanitiser, self._clock = sanitiser, clock
         self._changes = 0
-        self._failures: deque[Failure] = deque(maxlen=size)
+        self._failures: deque[Failure | _Unseen] = deque(maxlen=size)
         self._loops: Lru[tuple[str, bool], Looping] = Lru(_MOST_LOOPS)
         self._unmatched: dict[int, Unmatched] = {}
 
     def add(self, events: Events) -> None:
-        notable = [finding for finding in events.findings if finding.outcome.failed or finding.loop]
-        for finding in notable[:_MOST_PER_TURN]:
-            if finding.outcome.failed:
+        room = _MOST_PER_TURN
+        for finding in events.findings:
+            if failed := finding.outcome.failed:
                 self._add_failure(finding, events.raw)
             if loop := finding.loop:
                 # A loop whose arguments begin to change is still the same loop, so its kind is not in the key.
                 self._add_loop(finding.outcome.answer, loop, finding.diagnosis.detail, events.raw)
+            if (failed or loop) and not (room := room - 1):
+                break
         if events.stop and events.stop.kind == "max_turns":
             self._add_loop("max_turns", events.stop, "", events.raw)
 
@@ -82,27 +94,40 @@ class Feed:
         since = self._clock() - LOOP_SECONDS
         loops = [loop for loop in reversed(self._loops.oldest(_MOST_LOOPS)) if loop.at > since]
         unmatched = sorted(self._unmatched.values(), key=lambda each: (each.count, each.latest.serial), reverse=True)
-        return Snapshot(self._changes, list(reversed(self._failures)), loops, unmatched)
+        failures = [self._sanitised(each) if isinstance(each, _Unseen) else each for each in self._failures]
+        self._failures = deque(failures, self._failures.maxlen)
+        return Snapshot(self._changes, failures[::-1], loops, unmatched)
 
     def _add_failure(self, finding: Finding, raw: bool) -> None:
-        call, diagnosis = finding.result.call, finding.diagnosis
         self._changes += 1
-        failure = Failure(
-            serial=self._changes,
-            at=self._clock(),
-            tool=self._sanitiser.value(call.tool),
-            arguments=self._sanitiser.value(call.malformed or call.arguments),
-            original=self._sanitiser.text(finding.result.text),
-            detail=diagnosis.detail,
-            code=diagnosis.code,
-            rule=diagnosis.rule,
-            edit=finding.edit,
-            raw=raw,
+        unseen, result, diagnosis = (
+            _Unseen(self._changes, self._clock(), finding, raw),
+            finding.result,
+            finding.diagnosis,
         )
-        self._failures.append(failure)
+        if diagnosis.code != UNMATCHED and len(result.text) + len(canonical(result.call)) <= _LONGEST_KEPT_WHOLE:
+            self._failures.append(unseen)
+            return
+        self._failures.append(failure := self._sanitised(unseen))
         if failure.code == UNMATCHED:
             # One rule would cover failures that differ only in ids and numbers.
             self._count_unmatched(hash((failure.tool, diagnosis.fingerprint.translate(_WITHOUT_DIGITS))), failure)
+
+    def _sanitised(self, unseen: _Unseen) -> Failure:
+        result, diagnosis = unseen.finding.result, unseen.finding.diagnosis
+        sanitiser = self._sanitiser.knowing(result.call.arguments)
+        return Failure(
+            serial=unseen.serial,
+            at=unseen.at,
+            tool=sanitiser.value(result.call.tool),
+            arguments=sanitiser.value(result.call.malformed or result.call.arguments),
+            original=sanitiser.text(result.text),
+            detail=diagnosis.detail,
+            code=diagnosis.code,
+            rule=diagnosis.rule,
+            edit=unseen.finding.edit,
+            raw=unseen.raw,
+        )
 
     def _count_unmatched(self, kind: int, failure: Failure) -> None:
         before = self._unmatched.pop(kind, None)
