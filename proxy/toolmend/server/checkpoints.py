@@ -59,7 +59,7 @@ class Checkpoints:
             digest = _digest(api, memoryview(body)[origin : origin + size])
             entry = self._cache.peek(digest)
             if entry and entry.checkpoint.expires > now and body[origin + size] == ord(","):
-                return entry.checkpoint, Layout(origin, entry.bounds)
+                return entry.checkpoint, Layout(origin, entry.bounds, layout.frame)
             tried.add(size)
             if len(tried) == _MOST_SIZES_TRIED:
                 break

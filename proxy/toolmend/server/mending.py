@@ -20,7 +20,7 @@ from toolmend.wire.anthropic import Anthropic
 from toolmend.wire.api import Api, Reply
 from toolmend.wire.density import has_more_values
 from toolmend.wire.document import Document, Unreadable
-from toolmend.wire.layout import Layout, find_history
+from toolmend.wire.layout import Frame, Layout, find_history
 from toolmend.wire.offered import OfferedTools
 from toolmend.wire.turns import Cursor, read_turns, start_of, turn_ended_before
 
@@ -42,6 +42,7 @@ class Mending:
         self._decisions, self._threads = Decisions(ledger, expiry), Threads(ledger, expiry)
         self._checkpoints, self._checkpoint_seconds = Checkpoints(), min(3600, expiry / 10)
         self._most_values = settings.limits.json_values
+        self._last_frame: Frame | None = None
 
     def use(self, engine: Engine) -> None:
         """New rules. Another replica may now decide a rerun's turns afresh, so the shortcuts past the ledger go."""
@@ -117,6 +118,7 @@ class Mending:
         start, layout = self._checkpoints.latest(api, body, await offload(heavy, self._find_history, api, body))
         unscanned = len(body) - (layout.bounds[-1] if start else 0)
         document = await offload(heavy or unscanned > _INLINE_SCANNED_BYTES, Document, api, body, layout)
+        self._last_frame = document.layout.frame or self._last_frame
         thread = api.thread(document.field)
         inherited: Tools = {}
         if thread and thread.parent:
@@ -135,7 +137,7 @@ class Mending:
     def _find_history(self, api: Api, body: bytes) -> Layout:
         if has_more_values(body, self._most_values):
             raise Unreadable("it has more values than limits.json_values")
-        return find_history(api, body)
+        return find_history(api, body, self._last_frame)
 
 
 async def offload(heavy: bool, work: Callable[[*Arguments], Value], *arguments: *Arguments) -> Value:

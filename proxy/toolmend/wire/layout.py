@@ -22,19 +22,33 @@ _MOST_LOOKALIKES = 16
 _LONGEST_COPY = 2 << 20
 _STAND_IN = b"0"
 _NONE: Bounds = array("Q")
+_items = msgspec.json.Decoder(list[Raw]).decode
+
+
+class Frame(Struct, frozen=True):
+    """All of a body but its history. An agent sends the same prompt and tools on every turn."""
+
+    api: Api
+    head: bytes
+    tail: bytes
+    envelope: Any
+    """The top-level fields, unparsed."""
 
 
 class Layout(Struct, frozen=True):
     origin: int
     """Where the first item starts, or 0 where the history is not a list."""
     bounds: Bounds
+    frame: Frame | None = None
 
 
-def find_history(api: Api, body: bytes) -> Layout:
+def find_history(api: Api, body: bytes, likely: Frame | None = None) -> Layout:
     """msgspec gives no offsets. An array is the history if the body, closed there, has it as its history."""
+    if likely and likely.api is api and body.startswith(likely.head):
+        return Layout(len(likely.head), _NONE, likely)
     for opening in itertools.islice(_grammar(type(api))[0].finditer(body), _MOST_LOOKALIKES):
         try:
-            if _parse(api, body[: opening.end()] + b"]}")[0].history == []:
+            if _parse(api, body[: opening.end()] + b"]}")[1] == []:
                 return Layout(opening.end(), _NONE)
         except (ValueError, RecursionError):
             continue
@@ -43,24 +57,31 @@ def find_history(api: Api, body: bytes) -> Layout:
 
 def split(api: Api, body: bytes, known: Layout) -> tuple[Any, Layout]:
     """The other top-level fields, unparsed, and every item's place. Items that are `known` are not scanned again."""
-    origin, skipped = known.origin, known.bounds[-1] if known.bounds else 0
-    if skipped and len(body) - skipped <= _LONGEST_COPY:
-        envelope, text = _parse(api, body[:origin] + _STAND_IN + body[origin + skipped :])
-        bounds, shift, stand_ins = known.bounds[:], skipped - len(_STAND_IN) - origin, 1
-    else:
-        envelope, text = _parse(api, body)
-        bounds, shift, stand_ins = _NONE[:], -origin, 0
-    items, envelope.history, end = envelope.history, None, origin
-    if not (isinstance(items, list) and items):
-        return envelope, Layout(origin, _NONE)
-    for index, item in enumerate(items):
+    origin, skipped, frame = known.origin, known.bounds[-1] if known.bounds else 0, known.frame
+    if not skipped or len(body) - skipped > _LONGEST_COPY:
+        envelope, items, text = _parse(api, body)
+        return envelope, Layout(origin, _locate(api, items, text, origin, -origin))
+    if frame and body.endswith(frame.tail, origin + skipped):
+        text = b"[" + _STAND_IN + body[origin + skipped : len(body) - len(frame.tail)] + b"]"
+        try:
+            bounds = known.bounds + _locate(api, _items(text), text, 1, skipped - len(_STAND_IN) - 1)[2:]
+            return frame.envelope, Layout(origin, bounds, frame)
+        except msgspec.DecodeError:
+            pass
+    envelope, items, text = _parse(api, body[:origin] + _STAND_IN + body[origin + skipped :])
+    bounds = known.bounds + _locate(api, items, text, origin, skipped - len(_STAND_IN) - origin)[2:]
+    return envelope, Layout(origin, bounds, Frame(api, body[:origin], body[origin + bounds[-1] :], envelope))
+
+
+def _locate(api: Api, items: object, text: bytes, end: int, shift: int) -> Bounds:
+    bounds = _NONE[:]
+    for item in items if isinstance(items, list) else ():
         start = _SEPARATOR.match(text, end).end()  # type: ignore[union-attr]
         end = start + len(item)
         if not text.startswith(item, start):
             raise ValueError(f"{api.history!r} is given twice, or cannot be located")
-        if index >= stand_ins:
-            bounds.extend((start + shift, end + shift))
-    return envelope, Layout(origin, bounds)
+        bounds.extend((start + shift, end + shift))
+    return bounds
 
 
 def without_lone_surrogates(text: bytes | memoryview) -> bytes:
@@ -68,13 +89,14 @@ def without_lone_surrogates(text: bytes | memoryview) -> bytes:
     return _SURROGATE.sub(lambda escape: escape[0] if escape[1] else rb"\ufffd", text)
 
 
-def _parse(api: Api, text: bytes) -> tuple[Any, bytes]:
+def _parse(api: Api, text: bytes) -> tuple[Any, object, bytes]:
     decode = _grammar(type(api))[1]
     try:
-        return decode(text), text
+        envelope = decode(text)
     except msgspec.DecodeError:
-        text = without_lone_surrogates(text)
-        return decode(text), text
+        envelope = decode(text := without_lone_surrogates(text))
+    history, envelope.history = envelope.history, None
+    return envelope, history, text
 
 
 @functools.cache
