@@ -31,6 +31,7 @@ CODE = r"[A-Z][A-Z0-9_]{1,63}"
 _TEXT_HEAD = re.compile(rf"({CODE}): ([^\n]*)\nDATA: (\{{[^\n]*\}})(?:\n|\Z)")
 _JSON_HEAD = re.compile(r'\{\s*"error":\s*\{\s*"code"')
 _LONGEST = 65_536
+_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +74,3 @@ def recognise(text: str) -> Directive | None:
     except (ValueError, KeyError, TypeError, RecursionError):
         pass
     return None
-
-
-def _compact(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,8 +1,11 @@
 """One result in, one diagnosis out. There is no I/O, clock or randomness here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields
 from functools import lru_cache
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from toolmend.conversation import Call, Result, Stance, Tools
 from toolmend.diagnosis.advice import Adviser
@@ -23,8 +26,7 @@ from toolmend.rules.words import words
 _COMMAND_SAMPLE = 2000
 
 
-@dataclass(slots=True)
-class Explanation:
+class Explanation(Struct, frozen=True):
     """A diagnosis, and how it was reached."""
 
     diagnosis: Diagnosis

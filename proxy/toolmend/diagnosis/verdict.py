@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from msgspec import Struct
+
 from toolmend.conversation import Call
 from toolmend.directive import Directive
 
@@ -25,8 +27,7 @@ class Traits:
     ignore: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Diagnosis:
+class Diagnosis(Struct, frozen=True):
     kind: Kind
     code: str = ""
     """A rule's code, the code of a directive that the tool wrote itself, UNMATCHED or COMMAND_FAILED."""

@@ -54,8 +54,8 @@ class SqliteStore:
     async def read(self, keys: Sequence[bytes]) -> list[bytes | None]:
         return await self._reader.run(lambda db: [_value(db, key, time.time()) for key in keys])
 
-    async def swap(self, write: Write) -> list[bytes]:
-        return await self._writer.run(self._swap, write)
+    def swap(self, write: Write) -> Awaitable[list[bytes]]:
+        return self._writer.run(self._swap, write)
 
     async def write(self, writes: Sequence[Write]) -> int:
         return await self._writer.run(self._write, writes)
@@ -155,6 +155,7 @@ class _Connection:
             os.close(os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600))
         db = self._db = sqlite3.connect(self._path, self._busy_seconds, isolation_level=None)
         if not _is_ledger(db):
+            db.execute("PRAGMA page_size = 1024")  # each turn writes two pages, however small its entry is
             with db:
                 db.execute("BEGIN IMMEDIATE")
                 for statement in () if _is_ledger(db) else _SCHEMA:

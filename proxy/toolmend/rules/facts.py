@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
+from msgspec import Struct
+
 from toolmend.conversation import Call, Json, Tools
 
 
@@ -32,8 +34,7 @@ class Facts:
     """Advice that the tool gave itself, by DATA key."""
 
 
-@dataclass(slots=True)
-class Case:
+class Case(Struct, frozen=True):
     """A result in its conversation. The callables cost more, and run only if a rule asks."""
 
     call: Call

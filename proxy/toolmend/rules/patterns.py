@@ -21,6 +21,8 @@ PatternError = re2.error
 _MEMORY = 32 << 10
 _MEMORY_PER_CHARACTER = 256
 _MOST_MEMORY = 8 << 20
+_REMEMBERED = 64
+_LONGEST_REMEMBERED = 200
 _GROUP_NAME = re.compile(r"(?<!\\)\(\?P?<(\w+)>")
 _GLOB_TOKEN = re.compile(r"\[!?[^\]\[\\]+\]|.", re.DOTALL)
 
@@ -123,6 +125,7 @@ class PatternSet:
         self._anchor = "^" if anchored else ""
         self._compiled: dict[int, Regex] = {}
         self._set = within_memory(self._compile, sum(map(len, patterns)))
+        self._remembered = lru_cache(_REMEMBERED)(self._set.Match)
 
     def _compile(self, memory: int) -> Any:
         compiled = (re2.Set.MatchSet if self._anchor else re2.Set.SearchSet)(_options(memory))
@@ -132,8 +135,8 @@ class PatternSet:
         return compiled
 
     def hits(self, data: bytes) -> Sequence[int]:
-        """The indexes of the patterns that match, in no order."""
-        return self._set.Match(data) or ()
+        """The indexes of the patterns that match, in no order. Short texts recur, and are remembered."""
+        return (self._remembered if len(data) <= _LONGEST_REMEMBERED else self._set.Match)(data) or ()
 
     def search(self, index: int, data: bytes) -> Found | None:
         if index not in self._compiled:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
+from msgspec import Struct
+
 from toolmend.conversation import Json
 from toolmend.rules.facts import Case
 from toolmend.rules.matching import Index, Matcher, bits
@@ -32,8 +34,7 @@ class Entry:
         return f"{self.source}:{self.line}"
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(Struct, frozen=True):
     entry: Entry
     match: Match
     captures: dict[str, str]

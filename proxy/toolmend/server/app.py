@@ -52,9 +52,9 @@ async def serving(settings: Settings) -> AsyncIterator[Server]:
 
     async with AsyncExitStack() as stack:
         session = await stack.enter_async_context(make_session(settings))
-        ledger = make_ledger(settings, metrics.faults("ledger").inc)
+        ledger = make_ledger(settings, lambda: metrics.faults.add("ledger"))
         stack.push_async_callback(ledger.close)
-        webhook = Webhook(settings.escalation, session, metrics.faults("webhook").inc)
+        webhook = Webhook(settings.escalation, session, lambda: metrics.faults.add("webhook"))
         stack.push_async_callback(webhook.close)
         mending = Mending(engine(rules.rulebook), ledger, settings)
         reporter = Reporter(metrics, webhook, mending)

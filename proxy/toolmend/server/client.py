@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator
 from typing import TypeAlias
 
 import aiohttp
+from aiohttp.client_reqrep import ConnectionKey
 from aiohttp.connector import Connection
 from aiohttp.http import StreamWriter
 from msgspec import Struct
@@ -23,6 +24,7 @@ from toolmend.wire.document import Pieces
 Body: TypeAlias = Pieces | aiohttp.StreamReader | None
 
 _ONE_WRITE_BYTES = 2 << 20
+_MOST_PIECES = 64
 _MOST_STALE_CONNECTIONS = 4096
 _SLICE_BYTES = 256 << 10
 
@@ -43,6 +45,12 @@ class Response(Struct, frozen=True):
             self._connection.release()
         else:
             _cut(self._connection, self._upload)
+
+
+class _Destination(aiohttp.ClientRequest):
+    @functools.cached_property
+    def connection_key(self) -> ConnectionKey:
+        return super().connection_key
 
 
 class Client:
@@ -102,7 +110,7 @@ class Client:
         """What the pool needs to connect, with the headers that go with it, and what precedes each target."""
         url, proxy = URL(base_url, encoded=True), proxy_for(base_url)
         unwanted = ("Accept", "Accept-Encoding", "User-Agent", "Content-Type")
-        request = aiohttp.ClientRequest(
+        request = _Destination(
             "GET", url, skip_auto_headers=unwanted, proxy=URL(proxy) if proxy else None, loop=self._loop
         )
         return request, base_url if proxy and url.scheme == "http" else url.raw_path.rstrip("/")
@@ -117,10 +125,10 @@ async def _write(writer: StreamWriter, line: str, headers: CIMultiDict[str], bod
         headers["Transfer-Encoding"] = "chunked"
         writer.enable_chunking()
     await writer.write_headers(line, headers)
-    if isinstance(body, list) and size and size <= _ONE_WRITE_BYTES:
-        await writer.write(b"".join(body), drain=False)
-        return None
     writer.send_headers()
+    if isinstance(body, list) and writer.transport and size and size <= _ONE_WRITE_BYTES:
+        writer.transport.writelines(body if len(body) <= _MOST_PIECES else [b"".join(body)])
+        return None
     return None if body is None else asyncio.create_task(_upload(writer, body))
 
 

@@ -1,15 +1,21 @@
 """One line per event: readable on a terminal, JSON anywhere else. A record's `extra` become its fields."""
 
+import contextlib
 import json
 import logging
 import re
 import sys
+import time
 import traceback
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeAlias
 
 from toolmend.conversation import Json
 from toolmend.settings import Log
+
+Fields: TypeAlias = dict[str, Json]
 
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 _encode = json.JSONEncoder(default=str).encode
@@ -17,9 +23,9 @@ _PLAIN = re.compile(r"[\w./:@=+-]+", re.ASCII)
 
 
 def configure_logging(settings: Log) -> None:
-    handler = logging.StreamHandler(sys.stderr)
     readable = settings.format == "text" or (settings.format == "auto" and sys.stderr.isatty())
-    handler.setFormatter(_Text() if readable else _Json())
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_Lines(_text if readable else _json))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     # No line shows a caller, a thread or a process, and finding them is most of a record's cost.
     logging._srcfile = None
@@ -28,7 +34,26 @@ def configure_logging(settings: Log) -> None:
     logging.getLogger("toolmend").setLevel(settings.level.upper())
 
 
-def _fields(record: logging.LogRecord) -> dict[str, Json]:
+def note(logger: logging.Logger, message: str, fields: Fields) -> None:
+    """`logger.info` for the request path, where making a record would cost as much as a diagnosis."""
+    match logging.root.handlers:
+        case [logging.StreamHandler(formatter=_Lines() as lines)] if logger.isEnabledFor(logging.INFO):
+            with contextlib.suppress(OSError):  # a closed log must not fail a request
+                sys.stderr.write(lines.line(time.time(), "INFO", message, fields) + "\n")
+        case _:
+            logger.info(message, extra=fields)
+
+
+class _Lines(logging.Formatter):
+    def __init__(self, line: Callable[[float, str, str, Fields], str]) -> None:
+        super().__init__()
+        self.line = line
+
+    def format(self, record: logging.LogRecord) -> str:
+        return self.line(record.created, record.levelname, record.getMessage(), _fields(record))
+
+
+def _fields(record: logging.LogRecord) -> Fields:
     fields = {name: value for name, value in vars(record).items() if name not in _STANDARD and value is not None}
     if record.exc_info and (error := record.exc_info[1]):
         # An exception's message can quote a header or a body, so only its type and place are logged.
@@ -37,17 +62,14 @@ def _fields(record: logging.LogRecord) -> dict[str, Json]:
     return fields
 
 
-class _Json(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        line = {"time": time, "level": record.levelname.lower(), "message": record.getMessage()}
-        return _encode(line | _fields(record))
+def _json(at: float, level: str, message: str, fields: Fields) -> str:
+    stamp = datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds")
+    return _encode({"time": stamp, "level": level.lower(), "message": message, **fields})
 
 
-class _Text(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        fields = (f"{name}={_quoted(value)}" for name, value in _fields(record).items())
-        return " ".join([self.formatTime(record, "%H:%M:%S"), f"{record.levelname:<7}", record.getMessage(), *fields])
+def _text(at: float, level: str, message: str, fields: Fields) -> str:
+    named = (f"{name}={_quoted(value)}" for name, value in fields.items())
+    return " ".join([time.strftime("%H:%M:%S", time.localtime(at)), f"{level:<7}", message, *named])
 
 
 def _quoted(value: Json) -> str:

@@ -1,18 +1,17 @@
 """Every metric. Label values that come from outside are cleaned and capped."""
 
-import functools
 import itertools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import get_args
 
-import prometheus_client
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Gauge, ProcessCollector
 
 from toolmend.diagnosis.verdict import COMMAND_FAILED, UNMATCHED
 from toolmend.engine import Events
 from toolmend.loops import LoopKind
 from toolmend.progress import Quality
+from toolmend.server.series import Counter, Histogram
 from toolmend.wire import APIS
 
 OTHER = "other"
@@ -22,22 +21,19 @@ _ARMS = ("mended", "raw")
 _ERROR_SERIES_PER_LABEL_VALUE = 5
 _UNFIT_FOR_A_LABEL = re.compile(r"[^\w.:/-]", re.ASCII)
 
-prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
-
 
 class Metrics:
     def __init__(self, label_values: int) -> None:
         registry = self.registry = CollectorRegistry()
         ProcessCollector(registry=registry)
 
-        # Each is a function from label values to the series. Cached, since `labels` costs more than counting.
-        def counter(name: str, help: str, *labels: str) -> Callable[..., Counter]:
-            return functools.cache(Counter(f"toolmend_{name}", help, labels, registry=registry).labels)
+        def counter(name: str, help: str, *labels: str) -> Counter:
+            registry.register(series := Counter(f"toolmend_{name}", help, *labels))
+            return series
 
-        def histogram(name: str, help: str, *labels: str, buckets: tuple[float, ...]) -> Callable[..., Histogram]:
-            return functools.cache(
-                Histogram(f"toolmend_{name}", help, labels, registry=registry, buckets=buckets).labels
-            )
+        def histogram(name: str, help: str, *labels: str, buckets: tuple[float, ...]) -> Histogram:
+            registry.register(series := Histogram(f"toolmend_{name}", help, *labels, buckets=buckets))
+            return series
 
         self.requests = counter("requests", "Requests, by what was done to them.", "api", "outcome")
         self.faults = counter("faults", "Faults of toolmend's own.", "stage")
@@ -91,19 +87,19 @@ class Metrics:
         arm, new_loops = "raw" if events.raw else "mended", set()
         for finding in events.findings:
             tool = self._tool(finding.outcome.tool)
-            self._results(tool).inc()
+            self._results.add(tool)
             if finding.outcome.failed:
                 code = self._codes.admit(finding.outcome.code)
                 has_room = self._error_series.admit(f"{code} {tool} {arm}") != OTHER
-                self._errors(code, tool if has_room else OTHER, arm).inc()
+                self._errors.add(code, tool if has_room else OTHER, arm)
             if finding.loop and finding.loop.new:
                 new_loops.add((finding.loop.kind, finding.loop.tool))
         if events.stop and events.stop.new:
             new_loops.add((events.stop.kind, events.stop.tool))
         for kind, tool in new_loops:
-            self._loops(kind, self._tool(tool), arm).inc()
+            self._loops.add(kind, self._tool(tool), arm)
         for recovery in events.recoveries:
-            self._recovery(self._codes.admit(recovery.code), arm).observe(recovery.turns)
+            self._recovery.observe(recovery.turns, self._codes.admit(recovery.code), arm)
 
     def _tool(self, name: str) -> str:
         return (
@@ -125,6 +121,6 @@ class _Capped:
         return value
 
 
-def _start_at_zero(counter: Callable[..., Counter], *values: Iterable[str]) -> None:
+def _start_at_zero(counter: Counter, *values: Iterable[str]) -> None:
     for labels in itertools.product(*values):
-        counter(*labels)
+        counter.add(*labels, amount=0)

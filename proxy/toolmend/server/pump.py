@@ -1,5 +1,6 @@
 """Relays a response to the caller, chunk by chunk and unchanged."""
 
+import contextlib
 import logging
 import socket
 import struct
@@ -56,19 +57,21 @@ async def pump(request: web.BaseRequest, answer: Answer) -> web.StreamResponse:
     upstream, tap = answer.response, answer.tap
     headers = for_caller(upstream.headers)
     headers.update(answer.extra_headers)
-    is_whole = upstream.content.is_eof() and not upstream.content.exception() and "content-length" in headers
-    if is_whole and request.keep_alive and request.version == aiohttp.HttpVersion11:
-        body = answer.already_read + upstream.content.read_nowait()
-        if tap:
-            tap(body)
-        return _Whole(f"HTTP/1.1 {upstream.status} {upstream.reason}", headers, body)
+    if "content-length" in headers and request.keep_alive and request.version == aiohttp.HttpVersion11:
+        if not (upstream.content.total_bytes or upstream.content.is_eof()):
+            with contextlib.suppress(*FAILURES, OSError):  # the next read raises it again
+                answer.already_read = await upstream.content.readany()  # so that one write can carry everything
+        if upstream.content.is_eof() and not upstream.content.exception():
+            body = answer.already_read + upstream.content.read_nowait()
+            if tap:
+                tap(body)
+            return _Whole(f"HTTP/1.1 {upstream.status} {upstream.reason}", headers, body)
 
     response = _Streamed(status=upstream.status, reason=upstream.reason, headers=headers)
     try:
         await response.prepare(request)
-        if answer.already_read:
-            await response.write(answer.already_read)
-        while chunk := await upstream.content.readany():
+        while chunk := answer.already_read or await upstream.content.readany():
+            answer.already_read = b""
             if tap:
                 tap(chunk)
             await response.write(chunk)

@@ -87,7 +87,7 @@ class Relay:
     def _unread(self, flight: Flight) -> CIMultiDict[str]:
         """Counts a request that passes without being read, and gives its headers."""
         flight.counted = True
-        self._metrics.requests(OTHER, "unchanged").inc()
+        self._metrics.requests.add(OTHER, "unchanged")
         return for_upstream(flight.request.headers)
 
     async def _forward(self, flight: Flight, route: Route, headers: CIMultiDict[str], body: Body) -> Response:
@@ -103,12 +103,12 @@ class Relay:
             status = "error" if flight.timed_out else "cancelled"
             raise
         finally:
-            self._metrics.upstream_seconds(route.name, status).observe(time.perf_counter() - started)
+            self._metrics.upstream_seconds.observe(time.perf_counter() - started, route.name, status)
 
     def _refuse(self, flight: Flight, refusal: Refusal) -> web.Response:
         path = flight.request.raw_path.partition("?")[0]
         if not flight.counted:
             endpoint = endpoint_at(path)
-            self._metrics.requests(endpoint.api.name if endpoint else OTHER, "refused").inc()
+            self._metrics.requests.add(endpoint.api.name if endpoint else OTHER, "refused")
         log.warning("answered with an error", extra={"status": refusal.status, "cause": str(refusal)})
         return refusal.response(path, flight.request.headers)

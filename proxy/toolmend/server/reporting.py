@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from toolmend.engine import Events
 from toolmend.server.draft import Draft
 from toolmend.server.escalation import Webhook, stop_record
+from toolmend.server.logs import note
 from toolmend.server.mending import Mending, offload
 from toolmend.server.metrics import Metrics
 
@@ -29,7 +30,7 @@ class Reporter:
         if draft.steps[-1].decision.edits:
             self._log_edits(draft.news, draft.document.api.name)
         if stop := draft.stop:
-            self._metrics.stops(stop.kind, stop.step.name.lower()).inc()
+            self._metrics.stops.add(stop.kind, stop.step.name.lower())
             conversation = draft.thread.parent if draft.thread else ""
             newest, diagnoser = draft.transcript.turns[-1], self._mending.engine.diagnoser
             record = await offload(
@@ -41,11 +42,14 @@ class Reporter:
             listener(draft.news)
 
     def fault(self, error: Exception) -> None:
-        self._metrics.faults("mend").inc()
+        self._metrics.faults.add("mend")
         log.error("fault while mending; the request goes on", exc_info=error)
 
     def _log_edits(self, events: Events, api: str) -> None:
         for finding in [finding for finding in events.findings if finding.edit][:_MOST_LINES_PER_TURN]:
-            loop = finding.loop and f"{finding.loop.kind}:{finding.loop.count}"
-            fields = {"api": api, "tool": finding.outcome.tool, "code": finding.outcome.code or None, "loop": loop}
-            log.info("mended", extra=fields)
+            fields = {"api": api, "tool": finding.outcome.tool}
+            if finding.outcome.code:
+                fields["code"] = finding.outcome.code
+            if loop := finding.loop:
+                fields["loop"] = f"{loop.kind}:{loop.count}"
+            note(log, "mended", fields)

@@ -11,17 +11,20 @@ _MOST_OPEN_CALLS = 1024
 
 class Pairing:
     def __init__(self, still_open: Sequence[Call]) -> None:
-        self._open = {call.id: call for call in still_open}
+        self._open = {call.id: call for call in still_open} if still_open else {}
         self._batch: list[Call | None] = []
         self._labelled: dict[tuple[str, str], deque[int]] = defaultdict(deque)
+        self._indexed = self._answered_in_order = 0
 
     def add(self, calls: Sequence[Call]) -> None:
-        for call in calls:
-            for label in ("id", call.id), ("tool", call.tool), ("tool", ""):
-                self._labelled[label].append(len(self._batch))
-            self._batch.append(call)
+        self._batch += calls
 
     def answer(self, output: Output) -> Call:
+        position = self._answered_in_order
+        call = self._batch[position] if position < len(self._batch) else None
+        if call and output.id and call.id == output.id and not output.running:  # the usual case needs no index
+            self._batch[position], self._answered_in_order = None, position + 1
+            return call
         call = (self._take(("id", output.id)) or self._open.pop(output.id, None)) if output.id else None
         if call is None and (output.tool or not output.id):
             call = self._take(("tool", output.tool))
@@ -30,15 +33,23 @@ class Pairing:
         return call or Call(output.tool, id=output.id)
 
     def close_batch(self) -> tuple[Call, ...]:
-        self._open |= {call.id: call for call in self._batch if call and call.id}
+        for call in self._batch:
+            if call and call.id:
+                self._open[call.id] = call
         self._batch.clear()
         self._labelled.clear()
+        self._indexed = self._answered_in_order = 0
         still_open = tuple(self._open.values())[-_MOST_OPEN_CALLS:]
         if len(still_open) < len(self._open):
             self._open = {call.id: call for call in still_open}
         return still_open
 
     def _take(self, label: tuple[str, str]) -> Call | None:
+        for position in range(self._indexed, len(self._batch)):
+            if call := self._batch[position]:
+                for each in ("id", call.id), ("tool", call.tool), ("tool", ""):
+                    self._labelled[each].append(position)
+        self._indexed = len(self._batch)
         waiting = self._labelled.get(label)
         while waiting:
             position = waiting.popleft()
