@@ -173,6 +173,26 @@ def test_each_chunk_is_relayed_before_the_next_is_sent(proxy, provider):
     assert response.read() == PING
 
 
+@pytest.mark.parametrize("sent", [b"", b"{", b"{}"])
+def test_a_body_of_known_length_that_follows_its_headers_is_whole_or_broken(proxy, provider, sent):
+    async def handler(request, seen):
+        await request.writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n")
+        for byte in sent:
+            await asyncio.sleep(0.02)
+            await request.writer.write(bytes([byte]))
+        await asyncio.sleep(0.02)
+        request.transport.close()
+        return web.Response()
+
+    provider.handler = handler
+    response = begin(proxy).getresponse()
+    if sent == b"{}":
+        assert (response.status, response.read()) == (200, sent)
+    else:
+        with pytest.raises(http.client.IncompleteRead):
+            response.read()
+
+
 @pytest.mark.parametrize("version", ["1.1", "1.0"])
 def test_a_broken_stream_never_looks_finished(proxy, provider, version):
     go_on = ping_then(provider, die)

@@ -8,7 +8,7 @@ import pytest
 import trustme
 from aiohttp import ClientSession, WSMsgType, WSServerHandshakeError, web
 
-from support.conversations import WIRES
+from support.conversations import THROTTLED, WIRES, bad, code_of, conversation, result_texts
 from support.provider import Provider
 from support.proxy import Proxy, eventually, fetch
 
@@ -57,6 +57,11 @@ def test_a_private_ca_is_trusted_only_when_it_is_named(tmp_path):
             assert "ca_file" in proxy.post("/v1/messages", b"{}").json["error"]["message"]
         with Proxy(provider, ca_file=tmp_path / "ca.pem") as proxy:
             assert proxy.post("/v1/messages", b"{}").status == 200
+            for results in 1, 40:  # a mended body is written in pieces, of which the first item makes one empty
+                body = conversation("openai-chat", [bad(text=THROTTLED)])
+                body["messages"] = [{"role": "tool", "content": THROTTLED}] * results + body["messages"]
+                texts = result_texts("openai-chat", proxy.forward("openai-chat", body))
+                assert all(code_of(text).startswith("RATE_LIMIT_") for text in texts[: results + 1])
 
 
 def test_proxy_variables_are_honoured(provider):
