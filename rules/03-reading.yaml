@@ -44,7 +44,7 @@ signals:
     - '(unexpected keyword argument|required (positional |keyword-only )?arguments?:|required property|(missing|unknown) field|unrecognized keys?( in object|\(s\) in object)?:) \\?[''"`](?P<field>[\w.-]+)'
     - '\\?[''"`](?P<field>[\w.-]+)\\?[''"`] (is a required|is required|was unexpected|is missing|(parameter|argument|field) is)'
     - '(missing|required|unknown|invalid|unexpected|unrecognized) (required )?(param|parameter|argument|field|property|key)(s|\(s\))?( in input)?(: [''"`]?| [''"`])(?P<field>[a-z_][\w.\[\]-]*\w)'
-    - '\b(parameter|param|argument|field|property|variable|value for|value at) \\?[''"`]\$?(?P<field>[a-z_][\w.\[\]-]*)\\?[''"`]'
+    - '\b(parameter|param|argument|field|campo|champ|feld|property|variable|value for|value at) \\?[''"`]\$?(?P<field>[a-z_][\w.\[\]-]*)\\?[''"`]'
     - 'missing keywords?: :(?P<field>\w+)|\bat path "(?P<field>[\w.]+)'
     - 'constraint failed: \w+\.(?P<field>\w+)|\bkey \((?P<field>\w+)\)=|on instance\[''(?P<field>\w+)|at `\$\.(?P<field>[\w.]+)|→ at (?P<field>[\w.\[\]]+)'
     - '\bfield:(?P<field>\w+)|\b(params|data|body)/(?P<field>\w+) must|\bat \["(?P<field>\w+)"|parse parameter (?P<field>\w+)|\bparameter: (?P<field>\w+) (is )?(invalid|missing)'

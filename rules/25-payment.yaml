@@ -7,7 +7,7 @@ rules:
           - (incorrect|invalid) (cvc|cvv)|(cvc|cvv|security code) (\w+ ){0,2}(declined|incorrect|invalid|failure|failed)|card number is incorrect
           - (card|payment) (\w+ ){0,2}rejected by|^(error )?payment failed$
           - (card|payment|transaction) (\w+ ){0,3}requires (\w+ )?(authentication|action)|3 ?d ?secure
-          - (gift card|wallet) balance (\w+ ){0,2}is (not enough|too low|insufficient|less than)|not enough balance
+          - (gift card|wallet) balance (\w+ ){0,2}is (not enough|too low|insufficient|less than)|not enough (balance|to (cover|pay))
           - cc rejected|authori[sz]ation (was )?declined|(issuer|bank|processor) ((has )?(declined|refused|rejected)|\w+ not (approve|authori[sz]e))|suspected fraud|fraudulent|card (\w+ ){0,2}(not support(ed)?|velocity|limit exceeded)|withdrawal (\w+ ){0,2}exceeded|avs (\w+ )?(mismatch|failure|failed|rejected)|(fondos|saldo|fonds) insuf\w+|(pago|tarjeta|pagamento|cartão|paiement|carte|zahlung|karte) (\S+ )?(rechazad|recusad|refus|abgelehnt)\S*
           - (funding (source|instrument)|debit|ach) (\w+ ){0,2}(declined|returned)|card (\w+ ){0,2}(lost|stolen|frozen|blocked)|exceeds (\w+ ){0,2}(balance|funds)|has no funds|insufficient (lamports|liquidity|margin|gas funds)|^(error )?declined?$|not permitted to cardholder|card (s )?expir\w+ (\w+ ){1,2}invalid|card (is )?over (its |the )?limit
       - {tool: "*{pay,charge,checkout,purchase,card}*", words: declined|refused|payment failed, unless: {words: connect\w*}}

@@ -36,7 +36,7 @@ rules:
     match:
       - {violation: unknown, cause: *vague}
       - words:
-          - unexpected keyword argument|(unknown|unrecogni[sz]ed|unexpected|unsupported) (request )?(param|parameters?|arguments?|fields?|keys?|property)
+          - unexpected keyword argument|not in the (\w+ ){0,3}schema|(unknown|unrecogni[sz]ed|unexpected|unsupported) (request )?(param|parameters?|arguments?|fields?|keys?|property)
           - extra (inputs|fields) (are )?not permitted|extra keys not allowed|property \w+ should not exist|non ?exist(ing|ent) (field|property|parameter)|additional properties (are )?not allowed|not have additional properties
         unless: {words: key error|cannot query field}
     message: The tool does not take one of these arguments.

@@ -163,7 +163,7 @@ rules:
           - (endpoint|tunnel|host|site|origin|node|cluster|gateway|provider) (\w+ ){0,4}is (offline|down|unhealthy)|cluster ?down|(no|not) (primary|leader)|leader not available|not enough replicas|no (live|available) (upstreams?|servers?|nodes?)|in recovery mode|in maintenance mode|(is|are) (still )?(warming up|restarting|waking up)|model not ready|no shard available|healthy (backend|host|instance)|greylisted|temporary (local problem|(server |system )?(error|failure))|(service|server) (is )?not available|(having|experiencing) (\w+ ){0,2}(issues|problems|difficulties)
           - wartungsarbeiten|en (maintenance|mantenimiento)|em manutenção|non disponibile|\S*(系统繁忙|服务繁忙|服务不可用|维护中|メンテナンス|временно недоступ)\S*
         unless: {status: 500, words: internal server error}
-      - {words: unavailable|try again (later|shortly|in a)|temporar(y|ily)|transient|(high|heavy) (demand|load|traffic)|maintenance|outage|offline|upstream|not responding|busy|indisponible|no disponible|indisponível|nicht (verfügbar|erreichbar), unless: {words: internal|unexpected|went wrong}, guess: true}
+      - {words: unavailable|try again (later|shortly|in a)|temporar(y|ily)|transient|(high|heavy) (demand|load|traffic)|maintenance|outage|offline|upstream|not (currently )?responding|busy|indisponible|no disponible|indisponível|nicht (verfügbar|erreichbar), unless: {words: internal|unexpected|went wrong}, guess: true}
     message: The service is down or overloaded for now.
     retryable: true
     retry_after_seconds: 10

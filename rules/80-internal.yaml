@@ -80,7 +80,7 @@ rules:
     match:
       - words:
           - has no attribute|cannot read propert(y|ies)|is not (a function|defined|subscriptable|iterable|callable|json serializable)|null (pointer|reference)|object reference not set|nil (pointer|class)
-          - index out of (range|bounds)|division by zero|unsupported operand|cannot return null|recursion depth|call stack size|undefined method|unhashable type|can only concatenate|values to unpack|referenced before assignment|segmentation fault|panicked|exception calling application
+          - index out of (range|bounds)|division by zero|unsupported operand|cannot return null|recursion depth|call stack size|undefined method|unhashable type|can only concatenate|values to unpack|referenced before assignment|not associated with a value|segmentation fault|panicked|exception calling application
           - event loop is closed|changed size during|class cast exception|stack overflow error|circular structure|truth value of|disk image is malformed|(worker|process) crashed
           - call to (undefined|a member function)|invalid cast exception|unable to cast object|threw (an )?exception|undefined (index|offset|variable|array key|local variable)|called (\w+ ){0,3}unwrap|nil map|index (was )?(out ?side|out of bounds)|slice bounds|(divide|divided) by zero|sequence contains no|object disposed|concurrent modification exception|cannot (destructure|set propert\w+)|before initialization|never awaited|assertion failed|invariant|sigsegv|core dumped|(no function|no case) clause|attempt to (index|call) a nil
           - event loop|same thread|outside of (application|request) context|not bound to a session|cannot pickle|how to serialize|concurrent map|indices must be|must be (\w+ ){1,6}not (dict|list|tuple|bytes|float|int|str)$|not none type|operation on closed file|stop iteration|cuda error|invalid hook call|not supported between instances|await expression|input output error|no such method error|no value present|invalid array length|headers after they are sent|sigkill|unreachable code|output schema
@@ -89,7 +89,7 @@ rules:
       - {exception: "{Key,Index,Attribute,Type}Error", guess: true}
       - {text: '(^|error: |^\{"error": ")''\w+''("\})?$', guess: true}  # all that Python prints of a KeyError
       - cause: "{RATE_LIMIT,PAYMENT,AUTH,CONFLICT,PROVIDER,NOT_FOUND}_*"  # a name in the tool's code is no cause
-        text: '(KeyError: |has no attribute |undefined \(reading |NameError: name )''\w+''(\)| is not defined)?\s*$'
+        text: '(KeyError: |has no attribute |undefined \(reading |NameError: name )''\w+''(\)| is not defined)?\s*$|(local|free) variable ''\w+'' (where|referenced)'
         unless: {text: during handling|direct cause}
     message: The tool's own code crashed.
     retryable: false

@@ -358,3 +358,8 @@
 - [get_tides, PROVIDER_TIMEOUT, "Net::ReadTimeout: execution expired"]
 - [get_tides, VALIDATION_UNKNOWN_NAME, "Error: Could not find a property named 'Hieght' on type 'Tide'"]
 - [get_tides, RATE_LIMIT_QUOTA_SPENT, "Error: 429 You have reached your usage limits until April."]
+- [get_tides, INTERNAL_TOOL_BUG, "Error: cannot access local variable 'rate_limit' where it is not associated with a value"]
+- [get_tides, VALIDATION_UNKNOWN_ARGUMENT, "Error: Argument pier is not in the tool's input schema"]
+- [get_tides, PROVIDER_UNAVAILABLE, '{"error_code":"GAUGE_DOWN","error_message":"the gauge is not currently responding"}']
+- [pay_mooring, PAYMENT_DECLINED, "Error: the voucher holds $4, which is not enough to cover $40."]
+- [book_berth, VALIDATION_MISSING_ARGUMENT, "Error: El campo 'eslora' es obligatorio.", {data: {field: eslora}}]
