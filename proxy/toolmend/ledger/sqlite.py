@@ -155,7 +155,6 @@ class _Connection:
             os.close(os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600))
         db = self._db = sqlite3.connect(self._path, self._busy_seconds, isolation_level=None)
         if not _is_ledger(db):
-            db.execute("PRAGMA page_size = 1024")  # each turn writes two pages, however small its entry is
             with db:
                 db.execute("BEGIN IMMEDIATE")
                 for statement in () if _is_ledger(db) else _SCHEMA:
