@@ -114,7 +114,8 @@ def test_no_header_is_added_and_only_ours_and_hop_by_hop_ones_are_removed(proxy,
 
 def test_the_response_gains_no_server_or_content_type(proxy, provider):
     async def handler(request, seen):
-        request.transport.write(b"HTTP/1.1 200 Fine\r\nSet-Cookie: a\r\nSet-Cookie: b\r\nContent-Length: 2\r\n\r\nok")
+        request.transport.write(b"HTTP/1.1 200 Fine\r\nConnection: close\r\n")
+        request.transport.write(b"Set-Cookie: a\r\nSet-Cookie: b\r\nContent-Length: 2\r\n\r\nok")
         request.transport.close()
         return web.Response()
 
@@ -176,7 +177,8 @@ def test_each_chunk_is_relayed_before_the_next_is_sent(proxy, provider):
 @pytest.mark.parametrize("sent", [b"", b"{", b"{}"])
 def test_a_body_of_known_length_that_follows_its_headers_is_whole_or_broken(proxy, provider, sent):
     async def handler(request, seen):
-        await request.writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n")
+        # Unannounced, the close could cross the next test's request on the pooled connection.
+        await request.writer.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 2\r\n\r\n")
         for byte in sent:
             await asyncio.sleep(0.02)
             await request.writer.write(bytes([byte]))
