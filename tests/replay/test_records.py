@@ -91,7 +91,9 @@ def test_a_truncated_gzip_gives_every_whole_line_and_says_so():
     assert found[-1].cause.startswith("the rest of the file cannot be read: Compressed file ended")
 
 
-@pytest.mark.parametrize("data", [b"\x1f\x8b", b"\x1f\x8bnot gzip at all", gzip.compress(b"{}")[:10] + b"\xff" * 20])
+@pytest.mark.parametrize(
+    "data", [b"\x1f\x8b", b"\x1f\x8bnot gzip at all", gzip.compress(b"{}", mtime=0)[:10] + b"\xff" * 20]
+)
 def test_a_corrupt_gzip_is_reported(data):
     assert outline(data) == [(1, "bad")]
 
