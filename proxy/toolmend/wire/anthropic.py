@@ -99,8 +99,7 @@ class Anthropic(Api):
 
 
 def _blocks(content: Json, kind: str) -> list[Object]:
-    blocks = content if isinstance(content, list) else ()
-    return [block for block in blocks if isinstance(block, dict) and block.get("type") == kind]
+    return [block for block in objects(content) if block.get("type") == kind]
 
 
 def _call(block: Object) -> Call:

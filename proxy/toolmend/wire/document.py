@@ -9,7 +9,7 @@ from msgspec import Raw
 from toolmend.conversation import Edit, Json
 from toolmend.wire import verbatim
 from toolmend.wire.api import NOTHING, Api, Item, Object
-from toolmend.wire.layout import Layout, find_history, split, without_lone_surrogates
+from toolmend.wire.layout import Layout, despite_lone_surrogates, find_history, split
 
 Pieces: TypeAlias = list[bytes | memoryview]
 
@@ -47,12 +47,8 @@ class Document:
         """An item that cannot be read counts as empty, so that the rest of the history is still mended."""
         if index == self._last_read[0]:
             return self._last_read[1]
-        text = self._text(index)
         try:
-            try:
-                parsed = _decode(text)
-            except msgspec.DecodeError:
-                parsed = _decode(without_lone_surrogates(text))
+            parsed, _ = despite_lone_surrogates(_decode, self._text(index))
             item = self.api.read(parsed) if isinstance(parsed, dict) else NOTHING
         except (ValueError, RecursionError):
             return NOTHING

@@ -5,13 +5,14 @@ import itertools
 import re
 from array import array
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
 
 from toolmend.wire.api import Api
 
+Text = TypeVar("Text", bytes, memoryview)
 Bounds: TypeAlias = "array[int]"
 """The start and the end of each item in turn, counted from the start of the first."""
 
@@ -84,17 +85,17 @@ def _locate(api: Api, items: object, text: bytes, end: int, shift: int) -> Bound
     return bounds
 
 
-def without_lone_surrogates(text: bytes | memoryview) -> bytes:
-    """Clients cut emoji in half, which JSON allows and msgspec does not. The copy has the same offsets."""
-    return _SURROGATE.sub(lambda escape: escape[0] if escape[1] else rb"\ufffd", text)
+def despite_lone_surrogates(decode: Callable[[Text | bytes], Any], text: Text) -> tuple[Any, Text | bytes]:
+    """Clients cut emoji in half, which JSON allows and msgspec does not. Also gives the text read, offsets intact."""
+    try:
+        return decode(text), text
+    except msgspec.DecodeError:
+        repaired = _SURROGATE.sub(lambda escape: escape[0] if escape[1] else rb"\ufffd", text)
+        return decode(repaired), repaired
 
 
 def _parse(api: Api, text: bytes) -> tuple[Any, object, bytes]:
-    decode = _grammar(type(api))[1]
-    try:
-        envelope = decode(text)
-    except msgspec.DecodeError:
-        envelope = decode(text := without_lone_surrogates(text))
+    envelope, text = despite_lone_surrogates(_grammar(type(api))[1], text)
     history, envelope.history = envelope.history, None
     return envelope, history, text
 
