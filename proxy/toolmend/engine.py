@@ -88,12 +88,9 @@ class Engine:
 
     def _decide(self, before: State, turn: Turn, context: Context) -> Folded:
         holdout = int.from_bytes(turn.key[:4]) < self._holdout * 2**32 if before.holdout is None else before.holdout
-        results, diagnoses, outcomes = [], [], []
-        for result in map(self._tools_own, turn.results):
-            diagnosis = self._diagnose(result, before, context)
-            results.append(result)
-            diagnoses.append(diagnosis)
-            outcomes.append(self._outcome(result, diagnosis))
+        results = list(map(self._tools_own, turn.results))
+        diagnoses = [self._diagnose(result, before, context) for result in results]
+        outcomes = list(map(self._outcome, results, diagnoses))
         state = structs.replace(before.advance(outcomes), holdout=holdout)
 
         loops = [self._detector.loop_of(outcome, state) for outcome in outcomes]

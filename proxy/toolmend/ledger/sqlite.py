@@ -1,18 +1,16 @@
 """The embedded store: one file, which the processes of a host can share."""
 
-import functools
 import os
 import sqlite3
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import TypeVar, TypeVarTuple
+from typing import TypeVar
 
 from toolmend.ledger.store import FORMAT, Write, WrongFormat
 from toolmend.ledger.worker import Worker
 
 Answer = TypeVar("Answer")
-Arguments = TypeVarTuple("Arguments")
 
 _APPLICATION_ID = int.from_bytes(b"tmnd")
 _SCHEMA = (
@@ -55,10 +53,10 @@ class SqliteStore:
         return await self._reader.run(lambda db: [_value(db, key, time.time()) for key in keys])
 
     def swap(self, write: Write) -> Awaitable[list[bytes]]:
-        return self._writer.run(self._swap, write)
+        return self._writer.run(lambda db: self._swap(db, write))
 
     async def write(self, writes: Sequence[Write]) -> int:
-        return await self._writer.run(self._write, writes)
+        return await self._writer.run(lambda db: self._write(db, writes))
 
     async def extend(self, keys: Sequence[bytes], seconds: float) -> None:
         def extend(db: sqlite3.Connection) -> None:
@@ -133,18 +131,16 @@ class _Connection:
         self._thread = Worker("ledger")
         self._db: sqlite3.Connection | None = None
 
-    def run(
-        self, work: Callable[[sqlite3.Connection, *Arguments], Answer], *arguments: *Arguments
-    ) -> Awaitable[Answer]:
-        return self._thread.submit(functools.partial(self._run, work, *arguments))
+    def run(self, work: Callable[[sqlite3.Connection], Answer]) -> Awaitable[Answer]:
+        return self._thread.submit(lambda: self._run(work))
 
     async def close(self) -> None:
         await self._thread.submit(self._disconnect)
         self._thread.stop()
 
-    def _run(self, work: Callable[[sqlite3.Connection, *Arguments], Answer], *arguments: *Arguments) -> Answer:
+    def _run(self, work: Callable[[sqlite3.Connection], Answer]) -> Answer:
         try:
-            return work(self._db or self._connect(), *arguments)
+            return work(self._db or self._connect())
         except Exception:
             self._disconnect()
             raise

@@ -50,7 +50,7 @@ class Share:
 
     async def decode(self, body: bytes, encoding: str) -> bytes | None:
         """None for an encoding that is unknown or broken."""
-        if encoding == "identity":
+        if encoding in ("", "identity"):
             return body
         if (file := open_compressed(encoding, body)) is None:
             return None

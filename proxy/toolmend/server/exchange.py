@@ -47,12 +47,11 @@ class Exchanges:
     ) -> Answer:
         """Returns once the response's headers are in. The answer does not hold on to the request's body."""
         headers, settings = request.headers, self._settings
-        mode: Mode = _chosen(headers, names.MODE, _MODES) if names.MODE in headers else settings.mode
-        stance: Stance = _chosen(headers, names.STANCE, _STANCES) if names.STANCE in headers else settings.stance
+        mode: Mode = _chosen(headers, names.MODE, _MODES, settings.mode)
+        stance: Stance = _chosen(headers, names.STANCE, _STANCES, settings.stance)
         sent = await share.read(request)
         started = time.perf_counter()
-        encoding = headers.get("content-encoding")
-        body = await share.decode(sent, encoding.lower()) if encoding else sent
+        body = await share.decode(sent, headers.get("content-encoding", "").lower())
         draft = await self._draft(Incoming(endpoint, route.upstream.url, body, mode, stance), request) if body else None
         if draft and (stop := draft.stop) and stop.step is Step.REFUSE:
             raise self._loop_refusal(stop)
@@ -130,8 +129,8 @@ class Exchanges:
         )
 
 
-def _chosen(headers: Mapping[str, str], name: str, choices: tuple[Choice, ...]) -> Choice:
-    value = headers[name].lower()
+def _chosen(headers: Mapping[str, str], name: str, choices: tuple[Choice, ...], default: Choice) -> Choice:
+    value = headers.get(name, default).lower()
     if value not in choices:
         raise Refusal(400, f"the header {name} should be {' or '.join(choices)}.")
     return choices[choices.index(value)]

@@ -78,15 +78,13 @@ class Feed:
         self._unmatched: dict[int, Unmatched] = {}
 
     def add(self, events: Events) -> None:
-        room = _MOST_PER_TURN
-        for finding in events.findings:
-            if failed := finding.outcome.failed:
+        notable = [finding for finding in events.findings if finding.outcome.failed or finding.loop]
+        for finding in notable[:_MOST_PER_TURN]:
+            if finding.outcome.failed:
                 self._add_failure(finding, events.raw)
             if loop := finding.loop:
                 # A loop whose arguments begin to change is still the same loop, so its kind is not in the key.
                 self._add_loop(finding.outcome.answer, loop, finding.diagnosis.detail, events.raw)
-            if (failed or loop) and not (room := room - 1):
-                break
         if events.stop and events.stop.kind == "max_turns":
             self._add_loop("max_turns", events.stop, "", events.raw)
 
@@ -100,11 +98,8 @@ class Feed:
 
     def _add_failure(self, finding: Finding, raw: bool) -> None:
         self._changes += 1
-        unseen, result, diagnosis = (
-            _Unseen(self._changes, self._clock(), finding, raw),
-            finding.result,
-            finding.diagnosis,
-        )
+        result, diagnosis = finding.result, finding.diagnosis
+        unseen = _Unseen(self._changes, self._clock(), finding, raw)
         if diagnosis.code != UNMATCHED and len(result.text) + len(canonical(result.call)) <= _LONGEST_KEPT_WHOLE:
             self._failures.append(unseen)
             return
