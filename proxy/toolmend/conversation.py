@@ -17,7 +17,7 @@ Tools: TypeAlias = Mapping[str, Json]
 canonical = msgspec.json.Encoder(order="sorted").encode
 
 
-class Call(Struct, frozen=True, omit_defaults=True):
+class Call(Struct, frozen=True, omit_defaults=True, gc=False):
     """What the model asked for. `tool` is empty where the request does not show the call."""
 
     tool: str
@@ -30,7 +30,7 @@ class Call(Struct, frozen=True, omit_defaults=True):
     """Made by code that the model wrote. That code reads the result and may parse it, so it is never changed."""
 
 
-class Result(Struct, frozen=True):
+class Result(Struct, frozen=True, gc=False):
     """What came back. Text parts are joined by newlines, and a structured result is its JSON text."""
 
     call: Call
@@ -41,7 +41,7 @@ class Result(Struct, frozen=True):
     """Whether there is more to it than text, such as a screenshot."""
 
 
-class Turn(Struct, frozen=True):
+class Turn(Struct, frozen=True, gc=False):
     """The results of one batch of calls."""
 
     key: bytes
@@ -51,7 +51,7 @@ class Turn(Struct, frozen=True):
     """Whether the user has spoken since the turn before."""
 
 
-class Edit(Struct, frozen=True, omit_defaults=True):
+class Edit(Struct, frozen=True, omit_defaults=True, gc=False):
     """A change to one result: a new text, a note after the text, or both."""
 
     replacement: str | None = None

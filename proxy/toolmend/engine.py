@@ -11,6 +11,7 @@ from toolmend.diagnosis.diagnoser import Diagnoser
 from toolmend.diagnosis.verdict import IGNORED, Diagnosis
 from toolmend.directive import Directive
 from toolmend.loops import Detector, Loop, Step
+from toolmend.pacing import paced
 from toolmend.progress import Outcome, State
 from toolmend.reminders import without_reminders
 from toolmend.settings import Settings
@@ -27,7 +28,7 @@ class Context(Struct, frozen=True):
     stance: Stance
 
 
-class Decision(Struct, frozen=True, omit_defaults=True):
+class Decision(Struct, frozen=True, omit_defaults=True, gc=False):
     """What became of one turn. The ledger stores it, so fields may be added but never changed."""
 
     outcomes: Sequence[Outcome] = ()
@@ -37,7 +38,7 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     drop_blocks: bool = False
 
 
-class Finding(Struct, frozen=True):
+class Finding(Struct, frozen=True, gc=False):
     result: Result
     outcome: Outcome
     diagnosis: Diagnosis
@@ -88,9 +89,11 @@ class Engine:
 
     def _decide(self, before: State, turn: Turn, context: Context) -> Folded:
         holdout = int.from_bytes(turn.key[:4]) < self._holdout * 2**32 if before.holdout is None else before.holdout
-        results = list(map(self._tools_own, turn.results))
-        diagnoses = [self._diagnose(result, before, context) for result in results]
-        outcomes = list(map(self._outcome, results, diagnoses))
+        results, diagnoses, outcomes = [], [], []
+        for sent in paced(turn.results):
+            results.append(result := self._tools_own(sent))
+            diagnoses.append(diagnosis := self._diagnose(result, before, context))
+            outcomes.append(self._outcome(result, diagnosis))
         state = structs.replace(before.advance(outcomes), holdout=holdout)
 
         loops = [self._detector.loop_of(outcome, state) for outcome in outcomes]
@@ -106,7 +109,7 @@ class Engine:
 
         raw = holdout or context.mode == "observe"
         events = Events(raw, findings, _recoveries(before, outcomes) if before.setbacks else (), stop)
-        return Folded(state, Decision(outcomes, {} if raw else edits, holdout), events)
+        return Folded(state, Decision(tuple(outcomes), {} if raw else edits, holdout), events)
 
     def _tools_own(self, result: Result) -> Result:
         text = without_reminders(result.text, self.reminders)

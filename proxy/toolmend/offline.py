@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from toolmend.engine import Context, Engine, Folded
 from toolmend.progress import State
 from toolmend.settings import Settings
+from toolmend.wire.bulky import Patch
 from toolmend.wire.document import Document
 from toolmend.wire.offered import OfferedTools
-from toolmend.wire.turns import edited_items, read_turns, start_of
+from toolmend.wire.turns import patches_for, read_turns, start_of
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,12 @@ def mend_offline(engine: Engine, document: Document, settings: Settings) -> Mend
     transcript = read_turns(document, start_of(document), engine.reminders)
     context = Context(OfferedTools(document, transcript.tool_items), settings.mode, settings.stance)
     state, steps = State(), []
-    items: dict[int, bytes] = {}
+    patches: list[Patch] = []
     for placed in transcript.turns:
         step = engine.step(state, placed.turn, None, context)
         state = step.state
         steps.append(step)
-        items |= edited_items(document, placed, step.decision.edits)
+        patches += patches_for(document, placed, step.decision.edits)
     newest = steps[-1].events if transcript.unanswered and not transcript.user_spoke else None
     fields = document.api.forbid_calls(document.field) if newest and newest.stop and not newest.raw else {}
-    return Mended(document.write(items, fields), steps)
+    return Mended(document.write(patches, fields), steps)

@@ -18,7 +18,7 @@ Value = TypeVar("Value")
 _REMEMBERED = 256
 
 
-class Outcome(Struct, frozen=True, array_like=True):
+class Outcome(Struct, frozen=True, array_like=True, gc=False):
     """One result, reduced to what the counts need."""
 
     kind: Kind
@@ -41,14 +41,14 @@ class Outcome(Struct, frozen=True, array_like=True):
         return self.call + self.answer
 
 
-class Streak(Struct, frozen=True, array_like=True):
+class Streak(Struct, frozen=True, array_like=True, gc=False):
     count: int
     outcome: Outcome
     excused: int = 0
     """How many of them came before a new command succeeded. It may have been a fix, so they lead to no stop."""
 
 
-class Setback(Struct, frozen=True, array_like=True):
+class Setback(Struct, frozen=True, array_like=True, gc=False):
     """The first failure of a tool that has not succeeded since."""
 
     code: str

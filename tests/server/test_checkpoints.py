@@ -22,7 +22,7 @@ def encoded(turns, wire=CHAT, indent=None, **before):
 def having_seen(body, wire=CHAT):
     checkpoints, document = Checkpoints(), Document(APIS[wire], body)
     turns = read_turns(document, start_of(document)).turns
-    checkpoints.save(document, [Checkpoint(placed.after, State(), {}, math.inf) for placed in turns])
+    checkpoints.save(document, [Checkpoint(placed.after, State(), (), math.inf) for placed in turns])
     return checkpoints
 
 

@@ -12,7 +12,7 @@ from toolmend import Mender
 from toolmend.conversation import Edit
 from toolmend.wire import APIS
 from toolmend.wire.document import Document, Unreadable
-from toolmend.wire.turns import edited_items, read_turns, start_of
+from toolmend.wire.turns import patches_for, read_turns, start_of
 
 MENDER = Mender()
 texts = st.text(st.characters(exclude_categories=()) | st.sampled_from('\ud83d\ude00\\"'), max_size=12)
@@ -30,10 +30,10 @@ lookalikes = st.recursive(
 
 
 def replace_results(api, body, fields=None):
-    document, items = Document(APIS[api], body), {}
+    document, patches = Document(APIS[api], body), []
     for placed in read_turns(document, start_of(document)).turns:
-        items |= edited_items(document, placed, dict.fromkeys(range(len(placed.places)), Edit("NEW")))
-    return document.write(items, fields or {})
+        patches += patches_for(document, placed, dict.fromkeys(range(len(placed.places)), Edit("NEW")))
+    return document.write(patches, fields or {})
 
 
 @given(st.sampled_from(list(WIRES)), st.lists(lookalikes, max_size=5), lookalikes)

@@ -1,5 +1,6 @@
 """The ledger's entries for turns."""
 
+import asyncio
 import time
 from collections.abc import Mapping, Sequence
 
@@ -11,6 +12,7 @@ from toolmend.ledger.ledger import Ledger
 from toolmend.ledger.store import Write
 
 RETRY_WINDOW_SECONDS = 600
+_MOST_DECODED_INLINE = 1000
 
 
 class Entry(Struct, frozen=True, omit_defaults=True):
@@ -33,7 +35,7 @@ class Decisions:
 
     async def recall(self, keys: Sequence[bytes], *, first_wins: bool) -> dict[bytes, Decision]:
         found = await self._ledger.get(keys, settled=first_wins)
-        return {key: entry.decision for key, value in found.items() if (entry := _entry(value))}
+        return await asyncio.to_thread(_decisions, found) if len(found) > _MOST_DECODED_INLINE else _decisions(found)
 
     async def settle(self, key: bytes, decision: Decision, *, first_wins: bool) -> Settled:
         """Records the newest turn, which may have come before: as a retry, a fork or a rerun."""
@@ -49,7 +51,7 @@ class Decisions:
 
     def record_soon(self, decisions: Mapping[bytes, Decision], *, replace: bool = False) -> None:
         counted_at = int(time.time()) if replace else 0
-        self._ledger.put_soon([self._write(key, Entry(each, counted_at), replace) for key, each in decisions.items()])
+        self._ledger.put_soon(self._write(key, Entry(each, counted_at), replace) for key, each in decisions.items())
 
     def keep(self, keys: Sequence[bytes]) -> None:
         """Restarts the expiry of a conversation that is in use."""
@@ -58,6 +60,10 @@ class Decisions:
 
     def _write(self, key: bytes, entry: Entry, replace: bool) -> Write:
         return Write(key, msgspec.msgpack.encode(entry), self._expiry, replace)
+
+
+def _decisions(values: Mapping[bytes, bytes]) -> dict[bytes, Decision]:
+    return {key: entry.decision for key, value in values.items() if (entry := _entry(value))}
 
 
 def _entry(value: bytes) -> Entry | None:

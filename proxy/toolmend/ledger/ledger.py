@@ -4,8 +4,9 @@ While the store is away, recent values come from memory, and writes wait there u
 """
 
 import asyncio
+import itertools
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Sequence
 from typing import Literal, TypeAlias, TypeVar
 
 from toolmend.ledger.deadlines import Deadlines
@@ -52,15 +53,16 @@ class Ledger:
 
     async def get(self, keys: Sequence[bytes], *, settled: bool) -> dict[bytes, bytes]:
         """`settled` values are never replaced, so memory can answer for them without asking the store."""
-        found = {key: value for key in keys if (value := self._recent.get(key)) is not None}
-        wanted = [key for key in keys if key not in (found if settled else self._unsaved)]
-        for batch in _batches(wanted):
-            values = await self._attempt("read", self._store.read, batch)
-            if values is None:
-                break
-            for key, value in zip(batch, values, strict=True):
-                if value is not None:
-                    found[key] = self._remember(key, value)
+        found: dict[bytes, bytes] = {}
+        is_up = True
+        for batch in _batches(keys):
+            found |= {key: value for key in batch if (value := self._recent.get(key)) is not None}
+            if is_up and (wanted := [key for key in batch if key not in (found if settled else self._unsaved)]):
+                values = await self._attempt("read", self._store.read, wanted)
+                is_up = values is not None
+                for key, value in zip(wanted, values or (), strict=is_up):
+                    if value is not None:
+                        found[key] = self._remember(key, value)
         return found
 
     async def put(self, write: Write) -> bytes | None:
@@ -73,11 +75,10 @@ class Ledger:
         self._remember(write.key, write.value if write.replace or before is None else before)
         return before
 
-    def put_soon(self, writes: Sequence[Write]) -> None:
-        """This process sees the values at once, and others as soon as the store has them."""
-        for write in writes:
-            self._remember(write.key, write.value)
-        self._spawn(self._save(writes))
+    def put_soon(self, writes: Iterable[Write]) -> None:
+        """This process sees the first batch at once, and others see each as soon as the store has it."""
+        batches = map(self._remember_all, _batches(writes))
+        self._spawn(self._save(itertools.chain(list(itertools.islice(batches, 1)), batches)))
 
     def extend_soon(self, keys: Sequence[bytes], seconds: float) -> None:
         async def extend() -> None:
@@ -92,11 +93,12 @@ class Ledger:
             await asyncio.sleep(_HOUSEKEEPING_SECONDS)
             await self._write([_PROBE])
 
-    async def _save(self, writes: Sequence[Write]) -> None:
-        for batch in _batches(writes):
+    async def _save(self, batches: Iterable[Sequence[Write]]) -> None:
+        for batch in batches:
             if await self._write(batch) is None:
                 for write in batch:
                     self._postpone(write)
+                await asyncio.sleep(0)  # a store that is down fails without letting others have a turn
 
     async def _write(self, writes: Sequence[Write]) -> int | None:
         return await self._attempt("write", self._store.write, writes)
@@ -144,6 +146,11 @@ class Ledger:
         self._recent.put(key, value, len(value) + _ENTRY_OVERHEAD)
         return value
 
+    def _remember_all(self, writes: Sequence[Write]) -> Sequence[Write]:
+        for write in writes:
+            self._remember(write.key, write.value)
+        return writes
+
     def _postpone(self, write: Write) -> None:
         self._unsaved.put(write.key, write, len(write.value) + _ENTRY_OVERHEAD)
 
@@ -153,5 +160,7 @@ class Ledger:
         task.add_done_callback(self._background.discard)
 
 
-def _batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
+def _batches(items: Iterable[Item]) -> Iterator[Sequence[Item]]:
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, _BATCH)):
+        yield batch

@@ -5,15 +5,16 @@ Only a shortcut: on a miss, the same turns are parsed and then replayed from the
 
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
-from xxhash import xxh3_128_digest
+from xxhash import xxh3_128, xxh3_128_digest
 
 from toolmend.conversation import canonical
 from toolmend.lru import Lru
 from toolmend.progress import State
 from toolmend.wire.api import Api
+from toolmend.wire.bulky import Patch
 from toolmend.wire.document import Document
 from toolmend.wire.layout import Bounds, Layout
 from toolmend.wire.turns import Cursor
@@ -30,8 +31,8 @@ _SEED = secrets.randbits(63)
 class Checkpoint(Struct, frozen=True):
     cursor: Cursor
     state: State
-    items: Mapping[int, bytes]
-    """The edited items before the cursor."""
+    patches: tuple[Patch, ...]
+    """The edits to the items before the cursor."""
     expires: float
     """Inherited by later checkpoints, so that a running conversation does return to the ledger and keep it alive."""
 
@@ -56,8 +57,7 @@ class Checkpoints:
             size = recent.size
             if size >= room or size in tried or not body.endswith(recent.ending, 0, origin + size):
                 continue
-            digest = _digest(api, memoryview(body)[origin : origin + size])
-            entry = self._cache.peek(digest)
+            entry = self._cache.peek(xxh3_128_digest(memoryview(body)[origin : origin + size], _SEED ^ id(api)))
             if entry and entry.checkpoint.expires > now and body[origin + size] == ord(","):
                 return entry.checkpoint, Layout(origin, entry.bounds, layout.frame)
             tried.add(size)
@@ -66,20 +66,17 @@ class Checkpoints:
         return None, layout
 
     def save(self, document: Document, checkpoints: Sequence[Checkpoint]) -> None:
+        history, hasher, hashed = document.history, xxh3_128(seed=_SEED ^ id(document.api)), 0
         for checkpoint in checkpoints:
             bounds = document.layout.bounds[: 2 * checkpoint.cursor.index]
-            text = document.history[: bounds[-1]]
-            entry = _Entry(checkpoint, bounds, len(text), bytes(text[-_ENDING_BYTES:]))
-            self._cache.put(_digest(document.api, text), entry, _weight(checkpoint) + len(bounds) * bounds.itemsize)
-
-
-def _digest(api: Api, text: memoryview) -> bytes:
-    return xxh3_128_digest(text, _SEED ^ id(api))
+            hasher.update(history[hashed : bounds[-1]])
+            hashed = bounds[-1]
+            entry = _Entry(checkpoint, bounds, hashed, bytes(history[:hashed][-_ENDING_BYTES:]))
+            self._cache.put(hasher.digest(), entry, _weight(checkpoint) + len(bounds) * bounds.itemsize)
 
 
 def _weight(checkpoint: Checkpoint) -> int:
     state, calls = checkpoint.state, checkpoint.cursor.open_calls
-    tables = len(checkpoint.items) + len(state.streaks) + len(state.setbacks) + len(state.successful_calls)
-    return (
-        _BASE_WEIGHT + sum(map(len, checkpoint.items.values())) + 100 * tables + (len(canonical(calls)) if calls else 0)
-    )
+    tables = len(checkpoint.patches) + len(state.streaks) + len(state.setbacks) + len(state.successful_calls)
+    written = sum([len(text) for _, _, text in checkpoint.patches])
+    return _BASE_WEIGHT + written + 100 * tables + (len(canonical(calls)) if calls else 0)

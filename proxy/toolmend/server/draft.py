@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 from toolmend.conversation import Mode, Stance
 from toolmend.engine import Context, Decision, Engine, Events, Folded
 from toolmend.loops import Loop, Step
+from toolmend.pacing import paced
 from toolmend.progress import State
 from toolmend.server.checkpoints import KEPT_TURNS, Checkpoint
 from toolmend.wire import Endpoint
@@ -14,7 +15,7 @@ from toolmend.wire.anthropic import Anthropic
 from toolmend.wire.api import Thread
 from toolmend.wire.document import Document, Pieces
 from toolmend.wire.offered import OfferedTools
-from toolmend.wire.turns import Transcript, edited_items
+from toolmend.wire.turns import Transcript, patches_for, read_turns
 
 _FORGOTTEN = State()
 
@@ -58,14 +59,18 @@ class Draft(Struct):
 
     def mend(self, engine: Engine, known: Mapping[bytes, Decision]) -> None:
         context, state = Context(self.tools, self.incoming.mode, self.incoming.stance), self.start.state
-        for remaining, placed in enumerate(self.transcript.turns, -len(self.transcript.turns)):
-            step = engine.step(state, placed.turn, known.get(placed.turn.key), context)
+        cursor = self.start.cursor
+        for remaining, placed in enumerate(paced(self.transcript.turns), -len(self.transcript.turns)):
+            turn, decision = placed.turn, known.get(placed.turn.key)
+            if not (turn.results or decision):
+                turn = read_turns(self.document, cursor, engine.reminders, end=placed.after.index).turns[0].turn
+            step = engine.step(state, turn, decision, context)
             if step.events and step.events.fault:
                 self.faults.append(step.events.fault)
             if step.events and not (remaining == -1 and self.transcript.unanswered):
-                self.unrecorded[placed.turn.key] = step.decision
+                self.unrecorded[turn.key] = step.decision
             self.steps.append(step if -remaining <= KEPT_TURNS else Folded(_FORGOTTEN, step.decision))
-            state = step.state
+            state, cursor = step.state, placed.after
         if self.steps and (events := self.steps[-1].events) and events.stop and not events.raw:
             self.stop = self._enforced(events.stop)
         self.drop_blocks = state.drop_blocks
@@ -89,20 +94,24 @@ class Draft(Struct):
 
     def write(self) -> None:
         document, api = self.document, self.document.api
-        pending: dict[int, bytes]
-        items, pending, checkpoints = self.start.items, {}, []
+        patches, checkpoints = list(self.start.patches), []
         for remaining, placed in enumerate(self.transcript.turns, -len(self.steps)):
             step = self.steps[remaining]
             if step.decision.edits:
-                pending |= edited_items(document, placed, step.decision.edits)
+                patches += patches_for(document, placed, step.decision.edits)
             if -remaining <= KEPT_TURNS:
-                items, pending = {**items, **pending} if pending else items, {}
-                checkpoints.append(Checkpoint(placed.after, step.state, items, self.start.expires))
+                checkpoints.append(Checkpoint(placed.after, step.state, tuple(patches), self.start.expires))
         fields = api.forbid_calls(document.field) if self.stop else {}
         if self.drop_blocks and isinstance(api, Anthropic) and document.item_count:
             fields |= api.drop_unbound_thinking(document.field)
-        self.body = document.pieces(items, fields) if items or fields else None
+        self.body = document.pieces(patches, fields) if patches or fields else None
         self.checkpoints = checkpoints
+
+    def discard(self) -> None:
+        """Frees the turns one by one. Freeing very many at once would hold up every stream."""
+        for parts in self.steps, self.transcript.turns:
+            while parts:
+                parts.pop()
 
     def _enforced(self, stop: Loop) -> Loop | None:
         """Once the user has spoken again, the model may try again."""

@@ -69,6 +69,8 @@ class Exchanges:
             answer = await self._recover(draft, answer, attempt)
         if endpoint.generates:
             self._conclude(draft, answer)
+        if draft.heavy:
+            asyncio.get_running_loop().run_in_executor(None, draft.discard)
         return answer
 
     async def _draft(self, incoming: Incoming, request: web.BaseRequest) -> Draft | None:

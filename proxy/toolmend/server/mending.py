@@ -33,6 +33,7 @@ _INLINE_SCANNED_BYTES = 256 << 10
 _INLINE_NEW_ITEMS = 64
 _INLINE_NEW_BYTES = 128 << 10
 _INLINE_RESULTS = 16
+_HELD_BYTES = 4 << 20
 
 
 class Mending:
@@ -124,12 +125,14 @@ class Mending:
         if thread and thread.parent:
             answered = await offload(heavy or document.item_count > _INLINE_NEW_ITEMS, _first_answered_calls, document)
             key, state, calls, inherited = await self._threads.resume(incoming.upstream, thread, answered)
-            start = Checkpoint(Cursor(key, opened=True, open_calls=calls), state, {}, 0)
+            start = Checkpoint(Cursor(key, opened=True, open_calls=calls), state, (), 0)
         elif not (start and turn_ended_before(document, start.cursor.index)):
-            start = Checkpoint(start_of(document), State(), {}, time.monotonic() + self._checkpoint_seconds)
+            start = Checkpoint(start_of(document), State(), (), time.monotonic() + self._checkpoint_seconds)
         done, count = start.cursor.index, document.item_count
-        heavy |= count - done > _INLINE_NEW_ITEMS or document.size(count) - document.size(done) > _INLINE_NEW_BYTES
-        transcript = await offload(heavy, read_turns, document, start.cursor, self.engine.reminders)
+        unread = document.size(count) - document.size(done)
+        heavy |= count - done > _INLINE_NEW_ITEMS or unread > _INLINE_NEW_BYTES
+        cursor, reminders = start.cursor, self.engine.reminders
+        transcript = await offload(heavy, lambda: read_turns(document, cursor, reminders, hollow=unread > _HELD_BYTES))
         heavy |= sum([len(placed.places) for placed in transcript.turns]) > _INLINE_RESULTS
         tools = OfferedTools(document, transcript.tool_items, inherited)
         return Draft(incoming, document, thread, start, transcript, tools, heavy)

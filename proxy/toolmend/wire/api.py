@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from toolmend.conversation import Call, Edit, Json
+from toolmend.wire.bulky import is_abridged
 
 Object: TypeAlias = dict[str, Json]
 Fields: TypeAlias = Callable[[str], Json]
@@ -21,7 +22,7 @@ _LONGEST_ARGUMENTS = 2 << 20
 """Several times what a model can write in one turn."""
 
 
-class Output(Struct, frozen=True):
+class Output(Struct, frozen=True, gc=False):
     """A result as the wire shows it, before it is paired with its call."""
 
     id: str
@@ -33,7 +34,7 @@ class Output(Struct, frozen=True):
     media: bool = False
 
 
-class Item(Struct, frozen=True):
+class Item(Struct, frozen=True, gc=False):
     """What one element of the history holds."""
 
     assistant: bool = False
@@ -144,5 +145,5 @@ def parse_call(tool: Json, arguments: Json, id: Json) -> Call:
         try:
             arguments = msgspec.json.decode(arguments) if arguments.strip() else {}
         except (ValueError, RecursionError):
-            return Call(string(tool), None, string(id), malformed=arguments)
+            return Call(string(tool), None, string(id), malformed=None if is_abridged(arguments) else arguments)
     return Call(string(tool), arguments, string(id))

@@ -1,15 +1,16 @@
 """A request body, parsed only as far as it is read, and changed only where it is edited."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 import msgspec
 from msgspec import Raw
 
 from toolmend.conversation import Edit, Json
-from toolmend.wire import verbatim
+from toolmend.wire import bulky, verbatim
 from toolmend.wire.api import NOTHING, Api, Item, Object
-from toolmend.wire.layout import Layout, despite_lone_surrogates, find_history, split
+from toolmend.wire.bulky import LARGE, Patch
+from toolmend.wire.layout import Layout, find_history, split, without_lone_surrogates
 
 Pieces: TypeAlias = list[bytes | memoryview]
 
@@ -35,7 +36,8 @@ class Document:
 
     def field(self, name: str) -> Json:
         try:
-            return _decode(getattr(self._envelope, name))
+            text = getattr(self._envelope, name)
+            return _decode(text) if len(text) <= LARGE else bulky.load(memoryview(text), _decode)
         except (ValueError, RecursionError):
             return None
 
@@ -47,8 +49,10 @@ class Document:
         """An item that cannot be read counts as empty, so that the rest of the history is still mended."""
         if index == self._last_read[0]:
             return self._last_read[1]
+        bounds = self.layout.bounds
+        text = self.history[bounds[2 * index] : bounds[2 * index + 1]]
         try:
-            parsed, _ = despite_lone_surrogates(_decode, self._text(index))
+            parsed = _load(text) if len(text) <= LARGE else bulky.load_abridged(text, _load)
             item = self.api.read(parsed) if isinstance(parsed, dict) else NOTHING
         except (ValueError, RecursionError):
             return NOTHING
@@ -56,26 +60,31 @@ class Document:
             self._last_read = index, item
         return item
 
-    def edited(self, index: int, edits: Mapping[int, Edit]) -> bytes | None:
-        """One item, with the results at these positions edited. None if it is nested too deep to write."""
+    def edit(self, index: int, edits: Mapping[int, Edit]) -> list[Patch]:
+        """What edits the results at these positions of one item. Nothing, if it is nested too deep to write."""
+        start, end = self.layout.bounds[2 * index : 2 * index + 2]
+        text = self.history[start:end]
         try:
-            item = verbatim.load(self._text(index))
-            self.api.edit(item, edits)
-            return verbatim.dump(item)
+            if len(text) <= LARGE:
+                self.api.edit(item := verbatim.load(text), edits)
+                return [(start, end, verbatim.dump(item))]
+            tail = max(edit.kept_tail for edit in edits.values())
+            patches = bulky.patches(text, lambda item: self.api.edit(item, edits), tail)
+            return [(start + first, start + last, written) for first, last, written in patches]
         except RecursionError:
-            return None
+            return []
 
-    def write(self, items: Mapping[int, bytes], fields: Object) -> bytes:
-        """The body with these items and top-level fields replaced."""
-        return b"".join(self.pieces(items, fields))
+    def write(self, patches: Sequence[Patch], fields: Object) -> bytes:
+        """The body with these patches to its history, which are in order, and with these top-level fields replaced."""
+        return b"".join(self.pieces(patches, fields))
 
-    def pieces(self, items: Mapping[int, bytes], fields: Object) -> Pieces:
+    def pieces(self, patches: Sequence[Patch], fields: Object) -> Pieces:
         """The same, without copying what is unchanged."""
-        history, bounds, position = self.history, self.layout.bounds, 0
+        history, position = self.history, 0
         pieces: Pieces = [memoryview(self.body)[: self.layout.origin]]
-        for index in sorted(items):
-            pieces += history[position : bounds[2 * index]], items[index]
-            position = bounds[2 * index + 1]
+        for start, end, written in patches:
+            pieces += history[position:start], written
+            position = end
         if not fields:
             return [*pieces, history[position:]]
         end = self.size(self.item_count)
@@ -84,6 +93,9 @@ class Document:
         head, tail = verbatim.dump(outer | fields).split(_GAP)
         return [head, *pieces[1:], history[position:end], tail]
 
-    def _text(self, index: int) -> memoryview:
-        bounds = self.layout.bounds
-        return self.history[bounds[2 * index] : bounds[2 * index + 1]]
+
+def _load(text: bytes | memoryview) -> Json:
+    try:
+        return _decode(text)
+    except msgspec.DecodeError:
+        return _decode(without_lone_surrogates(text))

@@ -5,22 +5,26 @@ import itertools
 import re
 from array import array
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import msgspec
 from msgspec import Raw, Struct
 
+from toolmend.pacing import pause
 from toolmend.wire.api import Api
+from toolmend.wire.bulky import LARGE
 
-Text = TypeVar("Text", bytes, memoryview)
 Bounds: TypeAlias = "array[int]"
 """The start and the end of each item in turn, counted from the start of the first."""
 
 _NULL = Raw(b"null")
 _SEPARATOR = re.compile(rb"[\s,]*")
 _SURROGATE = re.compile(rb"\\(?:(\\|ud[89ab]..\\ud[c-f]..)|ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
+_LIKELY_END = re.compile(rb'\}(?=,\s*\{\s*")')
 _MOST_LOOKALIKES = 16
-_LONGEST_COPY = 2 << 20
+_MOST_GUESSES = 32
+_RUN_BYTES, _LONGEST_RUN = 1 << 20, 8 << 20
+_COMMA = ord(",")
 _STAND_IN = b"0"
 _NONE: Bounds = array("Q")
 _items = msgspec.json.Decoder(list[Raw]).decode
@@ -58,20 +62,47 @@ def find_history(api: Api, body: bytes, likely: Frame | None = None) -> Layout:
 
 def split(api: Api, body: bytes, known: Layout) -> tuple[Any, Layout]:
     """The other top-level fields, unparsed, and every item's place. Items that are `known` are not scanned again."""
-    origin, skipped, frame = known.origin, known.bounds[-1] if known.bounds else 0, known.frame
-    if not skipped or len(body) - skipped > _LONGEST_COPY:
+    origin, bounds, frame = known.origin, known.bounds, known.frame
+    if origin and len(body) > LARGE:
+        bounds = _scan_in_runs(api, body, origin, bounds[:])
+    skipped = bounds[-1] if bounds else 0
+    if not skipped or len(body) - origin - skipped > LARGE:
         envelope, items, text = _parse(api, body)
         return envelope, Layout(origin, _locate(api, items, text, origin, -origin))
     if frame and body.endswith(frame.tail, origin + skipped):
-        text = b"[" + _STAND_IN + body[origin + skipped : len(body) - len(frame.tail)] + b"]"
-        try:
-            bounds = known.bounds + _locate(api, _items(text), text, 1, skipped - len(_STAND_IN) - 1)[2:]
-            return frame.envelope, Layout(origin, bounds, frame)
-        except msgspec.DecodeError:
-            pass
+        run = _scan_run(api, body, origin, skipped, len(body) - len(frame.tail))
+        if run:
+            return frame.envelope, Layout(origin, bounds + run, frame)
     envelope, items, text = _parse(api, body[:origin] + _STAND_IN + body[origin + skipped :])
-    bounds = known.bounds + _locate(api, items, text, origin, skipped - len(_STAND_IN) - origin)[2:]
+    bounds = bounds + _locate(api, items, text, origin, skipped - len(_STAND_IN) - origin)[2:]
     return envelope, Layout(origin, bounds, Frame(api, body[:origin], body[origin + bounds[-1] :], envelope))
+
+
+def _scan_in_runs(api: Api, body: bytes, origin: int, bounds: Bounds) -> Bounds:
+    """Adds the items that can be found a megabyte or so at a time. One call for all would hold up every stream."""
+    while len(body) - origin - (skipped := bounds[-1] if bounds else 0) > _RUN_BYTES:
+        start = origin + skipped
+        guesses = _LIKELY_END.finditer(body, start + _RUN_BYTES, start + _LONGEST_RUN)
+        for guess in itertools.islice(guesses, _MOST_GUESSES):
+            pause()
+            if run := _scan_run(api, body, origin, skipped, guess.end()):
+                bounds += run
+                break
+        else:
+            break
+    return bounds
+
+
+def _scan_run(api: Api, body: bytes, origin: int, skipped: int, end: int) -> Bounds:
+    """The items from a comma, or from the first, up to `end`. They parse only if an item really ends there."""
+    start = origin + skipped + bool(skipped)
+    if skipped and body[start - 1] != _COMMA:
+        return _NONE
+    text = b"[%b]" % body[start:end]
+    try:
+        return _locate(api, _items(text), text, 1, start - origin - 1)
+    except msgspec.DecodeError:
+        return _NONE
 
 
 def _locate(api: Api, items: object, text: bytes, end: int, shift: int) -> Bounds:
@@ -85,17 +116,20 @@ def _locate(api: Api, items: object, text: bytes, end: int, shift: int) -> Bound
     return bounds
 
 
-def despite_lone_surrogates(decode: Callable[[Text | bytes], Any], text: Text) -> tuple[Any, Text | bytes]:
-    """Clients cut emoji in half, which JSON allows and msgspec does not. Also gives the text read, offsets intact."""
-    try:
-        return decode(text), text
-    except msgspec.DecodeError:
-        repaired = _SURROGATE.sub(lambda escape: escape[0] if escape[1] else rb"\ufffd", text)
-        return decode(repaired), repaired
+def without_lone_surrogates(text: bytes | memoryview) -> bytes:
+    """Clients cut emoji in half, which JSON allows and msgspec does not. Offsets stay as they are."""
+    return _SURROGATE.sub(lambda escape: escape[0] if escape[1] else rb"\ufffd", text)
 
 
 def _parse(api: Api, text: bytes) -> tuple[Any, object, bytes]:
-    envelope, text = despite_lone_surrogates(_grammar(type(api))[1], text)
+    """The envelope, the history, and the text in which its items lie."""
+    decode = _grammar(type(api))[1]
+    try:
+        envelope = decode(text)
+    except msgspec.DecodeError:
+        envelope = decode(text := without_lone_surrogates(text))
+    if len(text) > LARGE:
+        pause()
     history, envelope.history = envelope.history, None
     return envelope, history, text
 

@@ -4,11 +4,13 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from toolmend.conversation import Call, Edit, Json, Result, Turn, canonical, text_hash
+from toolmend.pacing import paced
 from toolmend.reminders import without_reminders
 from toolmend.wire.api import Output
+from toolmend.wire.bulky import Patch
 from toolmend.wire.document import Document
 from toolmend.wire.pairing import Pairing
 
@@ -16,7 +18,7 @@ _END_CHARACTERS = 512 << 10
 _FAMILY_BYTES = 4
 
 
-class Cursor(Struct, frozen=True):
+class Cursor(Struct, frozen=True, gc=False):
     """Everything needed to go on reading from the middle of a conversation."""
 
     key: bytes
@@ -30,7 +32,7 @@ class Cursor(Struct, frozen=True):
     """Begins the key of each turn, so that a conversation's entries lie together in the ledger."""
 
 
-class PlacedTurn(Struct, frozen=True):
+class PlacedTurn(Struct, frozen=True, gc=False):
     turn: Turn
     places: Sequence[tuple[int, int]]
     """For each result, the index of its item and its position there."""
@@ -38,7 +40,7 @@ class PlacedTurn(Struct, frozen=True):
 
 
 class Transcript(Struct, frozen=True):
-    turns: Sequence[PlacedTurn]
+    turns: list[PlacedTurn]
     unanswered: bool
     """Whether the last turn is the newest: the model has not yet written after it."""
     user_spoke: bool
@@ -55,12 +57,16 @@ def start_of(document: Document) -> Cursor:
     return Cursor(chain(b"", document.api.name))
 
 
-def read_turns(document: Document, cursor: Cursor, reminders: Sequence[str] = ()) -> Transcript:
+def read_turns(
+    document: Document, cursor: Cursor, reminders: Sequence[str] = (), *, end: int = 0, hollow: bool = False
+) -> Transcript:
+    """With `hollow`, answered turns come without their results, which can take four times the memory of the body."""
     reader = _Reader(cursor)
-    for index in range(cursor.index, document.item_count):
+    for index in paced(range(cursor.index, end or document.item_count)):
         item = document.read(index)
         if item.assistant:
-            reader.close_turn()
+            if reader.results:
+                reader.close_turn(hollow)
             reader.calls.add(item.calls)
         elif item.outputs:
             reader.add_results(index, item.outputs)
@@ -70,8 +76,8 @@ def read_turns(document: Document, cursor: Cursor, reminders: Sequence[str] = ()
             reader.tool_items += (index,)
         if item.assistant or item.outputs or item.user_text is not None:
             reader.ends_with_user_text = item.user_text is not None
-    unanswered = bool(reader.results)
-    reader.close_turn()
+    if unanswered := bool(reader.results):
+        reader.close_turn(hollow=False)
     return Transcript(reader.turns, unanswered, reader.user_spoke, reader.ends_with_user_text, reader.tool_items)
 
 
@@ -83,12 +89,12 @@ def turn_ended_before(document: Document, index: int) -> bool:
     return False
 
 
-def edited_items(document: Document, placed: PlacedTurn, edits: Mapping[int, Edit]) -> dict[int, bytes]:
+def patches_for(document: Document, placed: PlacedTurn, edits: Mapping[int, Edit]) -> list[Patch]:
     by_item: dict[int, dict[int, Edit]] = defaultdict(dict)
     for result, edit in edits.items():
         index, position = placed.places[result]
         by_item[index][position] = edit
-    return {index: item for index, item_edits in by_item.items() if (item := document.edited(index, item_edits))}
+    return [patch for index in sorted(by_item) for patch in document.edit(index, by_item[index])]
 
 
 class _Reader:
@@ -97,7 +103,7 @@ class _Reader:
         self.family, self.calls = cursor.family, Pairing(cursor.open_calls)
         self.turns: list[PlacedTurn] = []
         self.results: list[Result] = []
-        self.identities: list[tuple[Json, ...]] = []
+        self.identities: list[Raw] = []
         self.places: list[tuple[int, int]] = []
         self.heard: list[str] = []
         self.heard_before: list[str] = []
@@ -120,12 +126,10 @@ class _Reader:
         for position, output in enumerate(outputs):
             call = self.calls.answer(output)
             self.results.append(Result(call, _abridged(output.text), output.flagged, output.media))
-            self.identities.append(_identity(call, output))
+            self.identities.append(Raw(canonical(_identity(call, output))))
             self.places.append((index, position))
 
-    def close_turn(self) -> None:
-        if not self.results:
-            return
+    def close_turn(self, hollow: bool) -> None:
         # Clients edit the user's later words, so those count only where no call id tells two conversations apart.
         words = () if self.results[0].call.id else self.heard_before
         self.key = chain(self.key, bool(self.heard_before), words, self.identities)
@@ -133,8 +137,8 @@ class _Reader:
         self.family = self.family or self.key[:_FAMILY_BYTES]
         tool_items = self.tool_items and tuple(index for index in self.tool_items if index < end)
         after = Cursor(self.key, end, True, self.calls.close_batch(), tool_items, self.family)
-        turn = Turn(self.family + self.key, tuple(self.results), self.after_user)
-        self.turns.append(PlacedTurn(turn, self.places, after))
+        turn = Turn(self.family + self.key, () if hollow else tuple(self.results), self.after_user)
+        self.turns.append(PlacedTurn(turn, tuple(self.places), after))
         self.results, self.identities, self.places, self.heard_before, self.after_user = [], [], [], [], False
 
 
