@@ -10,9 +10,10 @@ from collections.abc import AsyncIterator
 from typing import TypeAlias
 
 import aiohttp
+from aiohttp.client_proto import ResponseHandler
 from aiohttp.client_reqrep import ConnectionKey
 from aiohttp.connector import Connection
-from aiohttp.http import StreamWriter
+from aiohttp.http_writer import StreamWriter, _serialize_headers
 from msgspec import Struct
 from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
@@ -87,7 +88,7 @@ class Client:
             head = CIMultiDict(destination.headers)
             head.extend(headers)
             target = base + route.target if base or route.target.startswith("/") else f"/{route.target}"
-            upload = await _write(StreamWriter(protocol, self._loop), f"{method} {target} HTTP/1.1", head, body)
+            upload = _write(protocol, f"{method} {target} HTTP/1.1", head, body)
             message, content = await protocol.read()
             while message.code < 200:
                 message, content = await protocol.read()
@@ -116,19 +117,22 @@ class Client:
         return request, base_url if proxy and url.scheme == "http" else url.raw_path.rstrip("/")
 
 
-async def _write(writer: StreamWriter, line: str, headers: CIMultiDict[str], body: Body) -> asyncio.Task[None] | None:
+def _write(protocol: ResponseHandler, line: str, headers: CIMultiDict[str], body: Body) -> asyncio.Task[None] | None:
     """A large or streamed body goes on in a task, since the answer may come before it is through."""
-    size = sum(map(len, body)) if isinstance(body, list) else None
-    if size is not None:
-        headers["Content-Length"] = str(size)
-    elif body is not None and "content-length" not in headers:
+    transport = protocol.transport
+    if transport is None or transport.is_closing():
+        raise aiohttp.ServerDisconnectedError
+    if isinstance(body, list):
+        headers["Content-Length"] = str(size := sum(map(len, body)))
+        if size <= _ONE_WRITE_BYTES:
+            pieces = body if len(body) <= _MOST_PIECES else [b"".join(body)]
+            transport.writelines([_serialize_headers(line, headers), *pieces])
+            return None
+    writer = StreamWriter(protocol, asyncio.get_running_loop())
+    if body is not None and "content-length" not in headers:
         headers["Transfer-Encoding"] = "chunked"
         writer.enable_chunking()
-    await writer.write_headers(line, headers)
-    writer.send_headers()
-    if isinstance(body, list) and writer.transport and size and size <= _ONE_WRITE_BYTES:
-        writer.transport.writelines(body if len(body) <= _MOST_PIECES else [b"".join(body)])
-        return None
+    transport.write(_serialize_headers(line, headers))
     return None if body is None else asyncio.create_task(_upload(writer, body))
 
 
