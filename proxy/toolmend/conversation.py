@@ -63,8 +63,4 @@ class Edit(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 def text_hash(text: str) -> str:
-    """In slices, so that a large result is never copied whole."""
-    hasher = hashlib.blake2b(digest_size=16)
-    for start in range(0, len(text), 1 << 20):
-        hasher.update(text[start : start + (1 << 20)].encode())
-    return hasher.hexdigest()
+    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()

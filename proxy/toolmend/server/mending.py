@@ -12,25 +12,25 @@ from toolmend.engine import Engine, Folded
 from toolmend.ledger.decisions import Decisions
 from toolmend.ledger.ledger import Ledger
 from toolmend.ledger.threads import Threads
+from toolmend.pacing import FEW
 from toolmend.progress import State
 from toolmend.server.checkpoints import Checkpoint, Checkpoints
 from toolmend.server.draft import Draft, Incoming
 from toolmend.settings import Settings
 from toolmend.wire.anthropic import Anthropic
-from toolmend.wire.api import Api, Reply
+from toolmend.wire.api import Api, Reply, Thread
+from toolmend.wire.bulky import LARGE
 from toolmend.wire.density import has_more_values
 from toolmend.wire.document import Document, Unreadable
 from toolmend.wire.layout import Frame, Layout, find_history
 from toolmend.wire.offered import OfferedTools
-from toolmend.wire.turns import Cursor, read_turns, start_of, turn_ended_before
+from toolmend.wire.turns import Cursor, read_turns, start_of
 
 Arguments = TypeVarTuple("Arguments")
 Value = TypeVar("Value")
 
 # Beyond these, work moves to a thread, so that other streams keep flowing. Below them, a thread costs more than it.
-_INLINE_BODY_BYTES = 2 << 20
 _INLINE_SCANNED_BYTES = 256 << 10
-_INLINE_NEW_ITEMS = 64
 _INLINE_NEW_BYTES = 128 << 10
 _INLINE_RESULTS = 16
 _HELD_BYTES = 4 << 20
@@ -115,27 +115,37 @@ class Mending:
 
     async def _read(self, incoming: Incoming) -> Draft:
         api, body = incoming.endpoint.api, incoming.body
-        heavy = len(body) > _INLINE_BODY_BYTES
-        start, layout = self._checkpoints.latest(api, body, await offload(heavy, self._find_history, api, body))
-        unscanned = len(body) - (layout.bounds[-1] if start else 0)
-        document = await offload(heavy or unscanned > _INLINE_SCANNED_BYTES, Document, api, body, layout)
+        large = len(body) > LARGE
+        layout = await asyncio.to_thread(self._find_history, api, body) if large else self._find_history(api, body)
+        start, layout = self._checkpoints.latest(api, body, layout)
+        if large or len(body) - (layout.bounds[-1] if start else 0) > _INLINE_SCANNED_BYTES:
+            document = await asyncio.to_thread(Document, api, body, layout)
+        else:
+            document = Document(api, body, layout)
         self._last_frame = document.layout.frame or self._last_frame
         thread = api.thread(document.field)
-        inherited: Tools = {}
         if thread and thread.parent:
-            answered = await offload(heavy or document.item_count > _INLINE_NEW_ITEMS, _first_answered_calls, document)
+            answered = await offload(large or document.item_count > FEW, _first_answered_calls, document)
             key, state, calls, inherited = await self._threads.resume(incoming.upstream, thread, answered)
             start = Checkpoint(Cursor(key, opened=True, open_calls=calls), state, (), 0)
-        elif not (start and turn_ended_before(document, start.cursor.index)):
-            start = Checkpoint(start_of(document), State(), (), time.monotonic() + self._checkpoint_seconds)
-        done, count = start.cursor.index, document.item_count
-        unread = document.size(count) - document.size(done)
-        heavy |= count - done > _INLINE_NEW_ITEMS or unread > _INLINE_NEW_BYTES
+            return await self._read_from(start, incoming, document, thread, inherited)
+        if start and (draft := await self._read_from(start, incoming, document, thread)).transcript.starts_a_turn:
+            return draft
+        start = Checkpoint(start_of(document), State(), (), time.monotonic() + self._checkpoint_seconds)
+        return await self._read_from(start, incoming, document, thread)
+
+    async def _read_from(
+        self, start: Checkpoint, incoming: Incoming, document: Document, thread: Thread | None, inherited: Tools = {}
+    ) -> Draft:
         cursor, reminders = start.cursor, self.engine.reminders
-        transcript = await offload(heavy, lambda: read_turns(document, cursor, reminders, hollow=unread > _HELD_BYTES))
-        heavy |= sum([len(placed.places) for placed in transcript.turns]) > _INLINE_RESULTS
+        unread = document.size_from(cursor.index)
+        heavy = len(document.body) > LARGE or document.item_count - cursor.index > FEW or unread > _INLINE_NEW_BYTES
+        if heavy:
+            transcript = await asyncio.to_thread(read_turns, document, cursor, reminders, hollow=unread > _HELD_BYTES)
+        else:
+            transcript = read_turns(document, cursor, reminders)
         tools = OfferedTools(document, transcript.tool_items, inherited)
-        return Draft(incoming, document, thread, start, transcript, tools, heavy)
+        return Draft(incoming, document, thread, start, transcript, tools, heavy or transcript.results > _INLINE_RESULTS)
 
     def _find_history(self, api: Api, body: bytes) -> Layout:
         if has_more_values(body, self._most_values):

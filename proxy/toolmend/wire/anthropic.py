@@ -28,22 +28,15 @@ class Anthropic(Api):
     reply_events = re.compile(rb"message_start|message_delta|tool_use|input_json_delta")
 
     def read(self, item: Object) -> Item:
-        role, content = item.get("role"), item.get("content")
+        role = item.get("role")
+        content: Json = item.get("content")
         if role == "assistant":
-            return Item(assistant=True, calls=[_call(block) for block in _blocks(content, "tool_use")])
+            return Item(assistant=True, calls=list(map(_call, _blocks(content, "tool_use"))))
         if role != "user":
             return Item()
-        outputs = [
-            Output(
-                string(block.get("tool_use_id")),
-                text_of(block.get("content")),
-                flagged=block.get("is_error") is True or block.get("status") == "failed",
-                running=block.get("status") == "running",
-                media=has_media(block.get("content")),
-            )
-            for block in _blocks(content, "tool_result")
-        ]
-        return Item(outputs=outputs, user_text=text_of(content) if not outputs or text_parts(content) else None)
+        outputs = list(map(_output, _blocks(content, "tool_result")))
+        only_results = outputs and (len(outputs) == len(content) or not text_parts(content))
+        return Item(outputs=outputs, user_text=None if only_results else text_of(content))
 
     def edit(self, item: Object, edits: Edits) -> None:
         blocks = _blocks(item["content"], "tool_result")
@@ -71,8 +64,8 @@ class Anthropic(Api):
         return {"type": "error", "error": {"type": kind, "message": message}}
 
     def thread(self, fields: Fields) -> Thread | None:
-        thread = mapping(fields("thread"))
-        return Thread(string(thread.get("previous_message_id"))) if thread else None
+        thread = fields("thread")
+        return Thread(string(thread.get("previous_message_id"))) if thread and isinstance(thread, dict) else None
 
     def follow(self, event: Object, reply: Reply) -> None:
         match event:
@@ -99,7 +92,14 @@ class Anthropic(Api):
 
 
 def _blocks(content: Json, kind: str) -> list[Object]:
-    return [block for block in objects(content) if block.get("type") == kind]
+    blocks = content if isinstance(content, list) else ()
+    return [block for block in blocks if isinstance(block, dict) and block.get("type") == kind]
+
+
+def _output(block: Object) -> Output:
+    content, status = block.get("content"), block.get("status")
+    flagged = block.get("is_error") is True or status == "failed"
+    return Output(string(block.get("tool_use_id")), text_of(content), flagged, "", status == "running", has_media(content))
 
 
 def _call(block: Object) -> Call:

@@ -32,33 +32,29 @@ class Document:
         self.history = memoryview(body)[self.layout.origin :]
         """From the first item to the end of the body."""
         self.item_count = len(self.layout.bounds) // 2
-        self._last_read = -1, NOTHING
 
     def field(self, name: str) -> Json:
+        if (text := getattr(self._envelope, name)) is None:
+            return None
         try:
-            text = getattr(self._envelope, name)
             return _decode(text) if len(text) <= LARGE else bulky.load(memoryview(text), _decode)
         except (ValueError, RecursionError):
             return None
 
-    def size(self, count: int) -> int:
-        """How many bytes the first items take."""
-        return self.layout.bounds[2 * count - 1] if count else 0
+    def size_from(self, index: int) -> int:
+        """How many bytes this item and those after it take."""
+        bounds = self.layout.bounds
+        return bounds[-1] - bounds[2 * index] if index < self.item_count else 0
 
     def read(self, index: int) -> Item:
         """An item that cannot be read counts as empty, so that the rest of the history is still mended."""
-        if index == self._last_read[0]:
-            return self._last_read[1]
         bounds = self.layout.bounds
         text = self.history[bounds[2 * index] : bounds[2 * index + 1]]
         try:
             parsed = _load(text) if len(text) <= LARGE else bulky.load_abridged(text, _load)
-            item = self.api.read(parsed) if isinstance(parsed, dict) else NOTHING
+            return self.api.read(parsed) if isinstance(parsed, dict) else NOTHING
         except (ValueError, RecursionError):
             return NOTHING
-        if item.assistant:  # finding a checkpoint reads the same one just before
-            self._last_read = index, item
-        return item
 
     def edit(self, index: int, edits: Mapping[int, Edit]) -> list[Patch]:
         """What edits the results at these positions of one item. Nothing, if it is nested too deep to write."""
@@ -87,7 +83,7 @@ class Document:
             position = end
         if not fields:
             return [*pieces, history[position:]]
-        end = self.size(self.item_count)
+        end = self.size_from(0)
         outer = verbatim.load(b"".join([pieces[0], history[end:]]))
         outer[self.api.history] = [Raw(_GAP)]
         head, tail = verbatim.dump(outer | fields).split(_GAP)

@@ -17,7 +17,6 @@ from toolmend.wire.bulky import LARGE
 Bounds: TypeAlias = "array[int]"
 """The start and the end of each item in turn, counted from the start of the first."""
 
-_NULL = Raw(b"null")
 _SEPARATOR = re.compile(rb"[\s,]*")
 _SURROGATE = re.compile(rb"\\(?:(\\|ud[89ab]..\\ud[c-f]..)|ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
 _LIKELY_END = re.compile(rb'\}(?=,\s*\{\s*")')
@@ -137,6 +136,6 @@ def _parse(api: Api, text: bytes) -> tuple[Any, object, bytes]:
 @functools.cache
 def _grammar(api: type[Api]) -> tuple[re.Pattern[bytes], Callable[[bytes], Any]]:
     history = ("history", list[Raw] | str | dict[str, Raw] | None, None)
-    fields = [history, *((name, Raw, _NULL) for name in api.fields)]
+    fields = [history, *((name, Raw, None) for name in api.fields)]
     envelope = msgspec.defstruct("Envelope", fields, rename={"history": api.history})
     return re.compile(rb'"%b"\s*:\s*\[\s*' % api.history.encode()), msgspec.json.Decoder(envelope).decode

@@ -1,6 +1,6 @@
 """Pairs results with calls. Ids repeat or are missing, so the nearest batch wins, in order."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Sequence
 
 from toolmend.conversation import Call
@@ -13,7 +13,7 @@ class Pairing:
     def __init__(self, still_open: Sequence[Call]) -> None:
         self._open = {call.id: call for call in still_open} if still_open else {}
         self._batch: list[Call | None] = []
-        self._labelled: dict[tuple[str, str], deque[int]] = defaultdict(deque)
+        self._labelled: dict[tuple[str, str], deque[int]] = {}
         self._indexed = self._answered_in_order = 0
 
     def add(self, calls: Sequence[Call]) -> None:
@@ -33,22 +33,21 @@ class Pairing:
         return call or Call(output.tool, id=output.id)
 
     def close_batch(self) -> tuple[Call, ...]:
-        for call in self._batch:
-            if call and call.id:
+        for call in filter(None, self._batch):
+            if call.id:
                 self._open[call.id] = call
         self._batch.clear()
         self._labelled.clear()
         self._indexed = self._answered_in_order = 0
-        still_open = tuple(self._open.values())[-_MOST_OPEN_CALLS:]
-        if len(still_open) < len(self._open):
-            self._open = {call.id: call for call in still_open}
-        return still_open
+        if len(self._open) > _MOST_OPEN_CALLS:
+            self._open = dict(list(self._open.items())[-_MOST_OPEN_CALLS:])
+        return tuple(self._open.values())
 
     def _take(self, label: tuple[str, str]) -> Call | None:
         for position in range(self._indexed, len(self._batch)):
             if call := self._batch[position]:
                 for each in ("id", call.id), ("tool", call.tool), ("tool", ""):
-                    self._labelled[each].append(position)
+                    self._labelled.setdefault(each, deque()).append(position)
         self._indexed = len(self._batch)
         waiting = self._labelled.get(label)
         while waiting:

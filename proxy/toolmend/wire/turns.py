@@ -41,12 +41,15 @@ class PlacedTurn(Struct, frozen=True, gc=False):
 
 class Transcript(Struct, frozen=True):
     turns: list[PlacedTurn]
+    results: int
     unanswered: bool
     """Whether the last turn is the newest: the model has not yet written after it."""
     user_spoke: bool
     """Whether a user message without results follows the last turn."""
     ends_with_user_text: bool
     tool_items: tuple[int, ...]
+    starts_a_turn: bool
+    """Whether the model wrote before any result came. If not, a turn that ended at the cursor may go on after it."""
 
 
 def chain(key: bytes, *values: Json) -> bytes:
@@ -61,32 +64,28 @@ def read_turns(
     document: Document, cursor: Cursor, reminders: Sequence[str] = (), *, end: int = 0, hollow: bool = False
 ) -> Transcript:
     """With `hollow`, answered turns come without their results, which can take four times the memory of the body."""
-    reader = _Reader(cursor)
+    reader, results = _Reader(cursor), 0
+    starts_a_turn = ends_with_user_text = False
     for index in paced(range(cursor.index, end or document.item_count)):
         item = document.read(index)
         if item.assistant:
             if reader.results:
                 reader.close_turn(hollow)
+            starts_a_turn |= not reader.turns
             reader.calls.add(item.calls)
         elif item.outputs:
             reader.add_results(index, item.outputs)
+            results += len(item.outputs)
         elif item.user_text is not None:
             reader.hear_user(item.user_text, reminders)
-        elif item.tools:
-            reader.tool_items += (index,)
-        if item.assistant or item.outputs or item.user_text is not None:
-            reader.ends_with_user_text = item.user_text is not None
+        else:
+            reader.tool_items += (index,) if item.tools else ()
+            continue
+        ends_with_user_text = item.user_text is not None
     if unanswered := bool(reader.results):
         reader.close_turn(hollow=False)
-    return Transcript(reader.turns, unanswered, reader.user_spoke, reader.ends_with_user_text, reader.tool_items)
-
-
-def turn_ended_before(document: Document, index: int) -> bool:
-    """Whether the model wrote at or after `index` with no further result in between."""
-    for item in map(document.read, range(index, document.item_count)):
-        if item.assistant or item.outputs:
-            return item.assistant
-    return False
+    turns, tool_items = reader.turns, reader.tool_items
+    return Transcript(turns, results, unanswered, reader.user_spoke, ends_with_user_text, tool_items, starts_a_turn)
 
 
 def patches_for(document: Document, placed: PlacedTurn, edits: Mapping[int, Edit]) -> list[Patch]:
@@ -107,7 +106,7 @@ class _Reader:
         self.places: list[tuple[int, int]] = []
         self.heard: list[str] = []
         self.heard_before: list[str] = []
-        self.user_spoke = self.after_user = self.ends_with_user_text = False
+        self.user_spoke = self.after_user = False
 
     def hear_user(self, text: str, reminders: Sequence[str]) -> None:
         if not self.opened:
@@ -126,7 +125,9 @@ class _Reader:
         for position, output in enumerate(outputs):
             call = self.calls.answer(output)
             self.results.append(Result(call, _abridged(output.text), output.flagged, output.media))
-            self.identities.append(Raw(canonical(_identity(call, output))))
+            # Ledgers are keyed by this, so it can never change.
+            identity = call.id, call.tool, call.arguments, call.malformed, text_hash(output.text), output.flagged
+            self.identities.append(Raw(canonical(identity)))
             self.places.append((index, position))
 
     def close_turn(self, hollow: bool) -> None:
@@ -145,8 +146,3 @@ class _Reader:
 def _abridged(text: str) -> str:
     """Diagnosis reads only the ends of a long text, so the rest need not stay in memory."""
     return text if len(text) <= 2 * _END_CHARACTERS else text[:_END_CHARACTERS] + text[-_END_CHARACTERS:]
-
-
-def _identity(call: Call, output: Output) -> tuple[Json, ...]:
-    """What a turn's key covers. Ledgers are keyed by this, so it can never change."""
-    return call.id, call.tool, call.arguments, call.malformed, text_hash(output.text), output.flagged
