@@ -18,6 +18,7 @@ from toolmend.settings import Settings
 
 _LONGEST_TOOL_NAME = 128
 _NOT_CURED_BY_WAITING = ("VALIDATION_", "AUTH_")
+_NO_EDITS: Mapping[int, Edit] = {}
 
 
 class Context(Struct, frozen=True):
@@ -42,8 +43,8 @@ class Finding(Struct, frozen=True, gc=False):
     result: Result
     outcome: Outcome
     diagnosis: Diagnosis
-    loop: Loop | None
-    edit: Edit | None
+    loop: Loop | None = None
+    edit: Edit | None = None
     """What the result is given, or would be given were the conversation not left raw."""
 
 
@@ -88,40 +89,50 @@ class Engine:
             return Folded(_replay(state, Decision()), Decision(), Events(fault=error))
 
     def _decide(self, before: State, turn: Turn, context: Context) -> Folded:
-        holdout = int.from_bytes(turn.key[:4]) < self._holdout * 2**32 if before.holdout is None else before.holdout
-        results, diagnoses, outcomes = [], [], []
-        for sent in paced(turn.results):
-            results.append(result := self._tools_own(sent))
-            diagnoses.append(diagnosis := self._diagnose(result, before, context))
-            outcomes.append(self._outcome(result, diagnosis))
-        state = structs.replace(before.advance(outcomes), holdout=holdout)
+        if (holdout := before.holdout) is None:
+            holdout = int.from_bytes(turn.key[:4]) < self._holdout * 2**32
+            before = structs.replace(before, holdout=holdout)
+        findings, outcomes, failed = [], [], False
+        for result in paced(turn.results):
+            findings.append(finding := self._examine(result, before, context))
+            outcomes.append(finding.outcome)
+            failed |= finding.outcome.kind != "success"
+        state = before.advance(outcomes)
 
-        loops = [self._detector.loop_of(outcome, state) for outcome in outcomes]
-        stopped_at, stop = self._stop(loops, turn, state)
-        edits: dict[int, Edit] = {}
-        for position, (diagnosis, loop) in enumerate(zip(diagnoses, loops, strict=True)):
-            if not (diagnosis.directive or loop or stop):
-                continue
-            if edit := self._edit(diagnosis, loop, stop, position == stopped_at, state, context):
-                kept_tail = len(turn.results[position].text) - len(results[position].text)
-                edits[position] = structs.replace(edit, kept_tail=kept_tail) if edit.replacement else edit
-        findings = list(map(Finding, results, outcomes, diagnoses, loops, map(edits.get, range(len(results)))))
-
+        stop, edits = None, _NO_EDITS
+        if failed or self._detector.watches_successes(state):
+            findings, stop = self._intervene(findings, turn, state, context)
+            edits = {position: finding.edit for position, finding in enumerate(findings) if finding.edit}
         raw = holdout or context.mode == "observe"
         events = Events(raw, findings, _recoveries(before, outcomes) if before.setbacks else (), stop)
-        return Folded(state, Decision(tuple(outcomes), {} if raw else edits, holdout), events)
+        return Folded(state, Decision(tuple(outcomes), _NO_EDITS if raw else edits, holdout), events)
 
-    def _tools_own(self, result: Result) -> Result:
-        text = without_reminders(result.text, self.reminders)
-        return structs.replace(result, text=text) if 0 < len(text) < len(result.text) else result
-
-    def _diagnose(self, result: Result, state: State, context: Context) -> Diagnosis:
+    def _examine(self, result: Result, state: State, context: Context) -> Finding:
         def attempt(fingerprint: str) -> int:
             return state.count(_digest(result.call.tool, fingerprint)) + 1
 
+        own_text = without_reminders(result.text, self.reminders)
+        if 0 < len(own_text) < len(result.text):
+            result = structs.replace(result, text=own_text)
         if result.call.by_program:
-            return IGNORED
-        return self.diagnoser.diagnose(result, context.tools, attempt=attempt, stance=context.stance)
+            diagnosis = IGNORED
+        else:
+            diagnosis = self.diagnoser.diagnose(result, context.tools, attempt=attempt, stance=context.stance)
+        return Finding(result, self._outcome(result, diagnosis), diagnosis)
+
+    def _intervene(
+        self, findings: Sequence[Finding], turn: Turn, state: State, context: Context
+    ) -> tuple[list[Finding], Loop | None]:
+        """The findings with their loops and edits, and the loop that ends the turn."""
+        loops = [self._detector.loop_of(finding.outcome, state) for finding in findings]
+        stopped_at, stop = self._stop(loops, turn, state)
+        completed = []
+        for position, (finding, loop, sent) in enumerate(zip(findings, loops, turn.results, strict=True)):
+            edit = self._edit(finding.diagnosis, loop, stop, position == stopped_at, state, context)
+            if edit and edit.replacement:
+                edit = structs.replace(edit, kept_tail=len(sent.text) - len(finding.result.text))
+            completed.append(Finding(finding.result, finding.outcome, finding.diagnosis, loop, edit))
+        return completed, stop
 
     def _outcome(self, result: Result, diagnosis: Diagnosis) -> Outcome:
         call, tool = result.call, result.call.tool[:_LONGEST_TOOL_NAME]
@@ -174,9 +185,11 @@ class Engine:
 
 
 def _replay(state: State, decision: Decision) -> State:
-    holdout = decision.holdout if state.holdout is None else state.holdout
-    drop_blocks = state.drop_blocks or decision.drop_blocks
-    return structs.replace(state.advance(decision.outcomes), holdout=holdout, drop_blocks=drop_blocks)
+    if state.holdout is None:
+        state = structs.replace(state, holdout=decision.holdout)
+    if decision.drop_blocks:
+        state = structs.replace(state, drop_blocks=True)
+    return state.advance(decision.outcomes)
 
 
 def _recoveries(before: State, outcomes: Sequence[Outcome]) -> list[Recovery]:

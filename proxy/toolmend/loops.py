@@ -59,6 +59,10 @@ class Detector:
         )
         return same_error if same_error and (not repeat or same_error.step > repeat.step) else repeat
 
+    def watches_successes(self, state: State) -> bool:
+        """Whether a turn in which nothing failed can be part of a loop."""
+        return state.unchanged_turns > 1 or self._settings.max_turns is not None
+
     def turn_cap(self, tool: str, state: State) -> Loop | None:
         cap = self._settings.max_turns
         if cap is None or state.turns < cap:

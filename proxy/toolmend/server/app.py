@@ -5,7 +5,7 @@ import logging
 import os
 import ssl
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
 
 from aiohttp import web
@@ -16,6 +16,7 @@ from toolmend.engine import Engine
 from toolmend.ledger import make_ledger
 from toolmend.rules.rulebook import Rulebook
 from toolmend.server.admin import admin_app
+from toolmend.server.client import Client
 from toolmend.server.escalation import Webhook
 from toolmend.server.exchange import Exchanges
 from toolmend.server.live import LiveView
@@ -61,7 +62,8 @@ async def serving(settings: Settings) -> AsyncIterator[Server]:
         live = LiveView(settings, sanitiser, rules, metrics)
         if settings.live_view.access != "nobody":
             reporter.listeners.append(live.feed.add)
-        relay = Relay(settings, session, Exchanges(settings, mending, metrics, reporter), metrics)
+        client = stack.enter_context(closing(Client(session)))
+        relay = Relay(settings, client, Exchanges(settings, mending, metrics, reporter), metrics)
         await ledger.open()
         stack.callback(asyncio.create_task(rules.watch(lambda rulebook: mending.use(engine(rulebook)))).cancel)
         stack.callback(asyncio.create_task(relay.flights.watch()).cancel)

@@ -5,13 +5,14 @@ import io
 from dataclasses import dataclass
 from typing import Self
 
-from aiohttp import web
+from aiohttp import StreamReader, web
 
 from toolmend.server.encodings import BROKEN, open_compressed
 from toolmend.server.refusal import Refusal
 from toolmend.settings import Limits
 
 _INFLATE_STEP = 1 << 20
+_NEVER_PAUSES_BYTES = 256 << 10
 
 
 @dataclass(slots=True)
@@ -37,7 +38,7 @@ class Share:
         content = request.content
         try:
             if content.is_eof():  # a small body arrives with its headers
-                return self._hold(content.read_nowait())
+                return self._hold(rest_of(content))
             declared = request.content_length or 0
             self._check(declared, declared)
             await invite_body(request)
@@ -50,7 +51,7 @@ class Share:
 
     async def decode(self, body: bytes, encoding: str) -> bytes | None:
         """None for an encoding that is unknown or broken."""
-        if encoding in ("", "identity"):
+        if encoding == "identity":
             return body
         if (file := open_compressed(encoding, body)) is None:
             return None
@@ -77,6 +78,13 @@ class Share:
             if self.held + added > self._limits.held_megabytes * 2**20:  # waiting would not help
                 raise Refusal(413, f"the request body is larger than {limit}.")
             raise Refusal(503, f"the request bodies in progress add up to more than {limit}. Try again shortly.")
+
+
+def rest_of(content: StreamReader) -> bytes:
+    """Of a body that has all arrived. aiohttp's own read runs the parser again, which only a long body can need."""
+    if 0 < content.total_bytes <= _NEVER_PAUSES_BYTES and len(content._buffer) == 1 and not content._buffer_offset:
+        return content._buffer.pop()
+    return content.read_nowait()
 
 
 async def invite_body(request: web.BaseRequest) -> None:

@@ -1,64 +1,62 @@
-"""One HTTP exchange with an upstream, on aiohttp's connection pool, writer and parser.
+"""One HTTP exchange with an upstream, on aiohttp's connections, writer and parser.
 
 It goes below `ClientSession`, whose cookies, redirects, added headers and URL handling a proxy must not have, and
 which costs as much CPU as mending a request does.
 """
 
 import asyncio
-import functools
 from collections.abc import AsyncIterator
 from typing import TypeAlias
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
-from aiohttp.client_reqrep import ConnectionKey
 from aiohttp.connector import Connection
 from aiohttp.http_writer import StreamWriter, _serialize_headers
 from msgspec import Struct
 from multidict import CIMultiDict, CIMultiDictProxy
-from yarl import URL
 
+from toolmend.server.pool import Pool
 from toolmend.server.routes import Route
-from toolmend.server.upstream import FAILURES, LONGEST_HEADER, proxy_for, refusal_for
+from toolmend.server.upstream import FAILURES, LONGEST_HEADER, refusal_for
 from toolmend.wire.document import Pieces
 
 Body: TypeAlias = Pieces | aiohttp.StreamReader | None
 
 _ONE_WRITE_BYTES = 2 << 20
 _MOST_PIECES = 64
-_MOST_STALE_CONNECTIONS = 4096
 _SLICE_BYTES = 256 << 10
 
 
-class Response(Struct, frozen=True):
+class Response(Struct):
     status: int
     reason: str
     headers: CIMultiDictProxy[str]
     content: aiohttp.StreamReader
-    _connection: Connection
+    _pool: Pool
+    _connection: Connection | None
     _upload: asyncio.Task[None] | None
 
     def close(self) -> None:
         """Returns the connection to the pool if the exchange is over, and otherwise cuts it."""
-        transport = self._connection.transport
+        connection, self._connection = self._connection, None
+        if connection is None:  # closed before, and it may be another request's by now
+            return
+        transport = connection.transport
         sent = transport and not transport.get_write_buffer_size() and (not self._upload or self._upload.done())
         if sent and self.content.at_eof():
-            self._connection.release()
+            self._pool.put(connection)
         else:
-            _cut(self._connection, self._upload)
-
-
-class _Destination(aiohttp.ClientRequest):
-    @functools.cached_property
-    def connection_key(self) -> ConnectionKey:
-        return super().connection_key
+            _cut(connection, self._upload)
 
 
 class Client:
     def __init__(self, session: aiohttp.ClientSession) -> None:
-        assert session.connector
-        self._connector, self._timeout, self._loop = session.connector, session.timeout, asyncio.get_running_loop()
-        self._destination = functools.cache(self._describe)
+        self.session = session
+        self._pools: dict[str, Pool] = {}
+
+    def close(self) -> None:
+        for pool in self._pools.values():
+            pool.close()
 
     async def send(self, method: str, route: Route, headers: CIMultiDict[str], body: Body) -> Response:
         """Returns once the response's headers are in. Nothing that may have had an effect is ever sent twice."""
@@ -73,8 +71,9 @@ class Client:
             raise refusal_for(error, route) from None
 
     async def _exchange(self, method: str, route: Route, headers: CIMultiDict[str], body: Body) -> Response:
-        destination, base = self._destination(route.upstream.url)
-        connection, upload = await self._connect(destination), None
+        url = route.upstream.url
+        pool = self._pools.get(url) or self._pools.setdefault(url, Pool(self.session, url))
+        connection, upload = pool.take() or await pool.connect(), None
         try:
             protocol = connection.protocol
             assert protocol is not None
@@ -85,36 +84,17 @@ class Client:
                 max_line_size=LONGEST_HEADER,
                 max_field_size=LONGEST_HEADER,
             )
-            head = CIMultiDict(destination.headers)
+            head = CIMultiDict(pool.destination.headers)
             head.extend(headers)
-            target = base + route.target if base or route.target.startswith("/") else f"/{route.target}"
+            target = pool.prefix + route.target if pool.prefix or route.target.startswith("/") else f"/{route.target}"
             upload = _write(protocol, f"{method} {target} HTTP/1.1", head, body)
             message, content = await protocol.read()
             while message.code < 200:
                 message, content = await protocol.read()
-            return Response(message.code, message.reason, message.headers, content, connection, upload)
+            return Response(message.code, message.reason, message.headers, content, pool, connection, upload)
         except BaseException:
             _cut(connection, upload)
             raise
-
-    async def _connect(self, destination: aiohttp.ClientRequest) -> Connection:
-        """The pool does not notice bytes that arrive on an idle connection, and they would be taken for our answer."""
-        connection = await self._connector.connect(destination, [], self._timeout)
-        for _ in range(_MOST_STALE_CONNECTIONS):
-            if connection.protocol is None or not connection.protocol.should_close:
-                break
-            connection.close()
-            connection = await self._connector.connect(destination, [], self._timeout)
-        return connection
-
-    def _describe(self, base_url: str) -> tuple[aiohttp.ClientRequest, str]:
-        """What the pool needs to connect, with the headers that go with it, and what precedes each target."""
-        url, proxy = URL(base_url, encoded=True), proxy_for(base_url)
-        unwanted = ("Accept", "Accept-Encoding", "User-Agent", "Content-Type")
-        request = _Destination(
-            "GET", url, skip_auto_headers=unwanted, proxy=URL(proxy) if proxy else None, loop=self._loop
-        )
-        return request, base_url if proxy and url.scheme == "http" else url.raw_path.rstrip("/")
 
 
 def _write(protocol: ResponseHandler, line: str, headers: CIMultiDict[str], body: Body) -> asyncio.Task[None] | None:

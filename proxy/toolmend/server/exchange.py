@@ -35,7 +35,6 @@ log = logging.getLogger(__name__)
 
 _LONGEST_ERROR = 64 * 1024
 _MODES, _STANCES = get_args(Mode), get_args(Stance)
-_BODY_HEADERS = ("content-length", "content-encoding", "content-md5", "content-digest")
 
 
 class Exchanges:
@@ -47,11 +46,11 @@ class Exchanges:
     ) -> Answer:
         """Returns once the response's headers are in. The answer does not hold on to the request's body."""
         headers, settings = request.headers, self._settings
-        mode: Mode = _chosen(headers, names.MODE, _MODES, settings.mode)
-        stance: Stance = _chosen(headers, names.STANCE, _STANCES, settings.stance)
+        mode: Mode = _chosen(headers, names.MODE, _MODES) if names.MODE in headers else settings.mode
+        stance: Stance = _chosen(headers, names.STANCE, _STANCES) if names.STANCE in headers else settings.stance
         sent = await share.read(request)
         started = time.perf_counter()
-        body = await share.decode(sent, headers.get("content-encoding", "").lower())
+        body = await share.decode(sent, encoding.lower()) if (encoding := headers.get("content-encoding")) else sent
         draft = await self._draft(Incoming(endpoint, route.upstream.url, body, mode, stance), request) if body else None
         if draft and (stop := draft.stop) and stop.step is Step.REFUSE:
             raise self._loop_refusal(stop)
@@ -131,18 +130,15 @@ class Exchanges:
         )
 
 
-def _chosen(headers: Mapping[str, str], name: str, choices: tuple[Choice, ...], default: Choice) -> Choice:
-    value = headers.get(name, default).lower()
+def _chosen(headers: Mapping[str, str], name: str, choices: tuple[Choice, ...]) -> Choice:
+    value = headers[name].lower()
     if value not in choices:
         raise Refusal(400, f"the header {name} should be {' or '.join(choices)}.")
     return choices[choices.index(value)]
 
 
 def _headers(request: web.BaseRequest, draft: Draft) -> CIMultiDict[str]:
-    headers = names.for_upstream(request.headers)
-    if draft.body:
-        for name in _BODY_HEADERS:
-            headers.popall(name, None)
+    headers = names.for_upstream(request.headers, rewritten=draft.body is not None)
     if draft.drop_blocks and BINDING_BETA not in (betas := ",".join(headers.getall("anthropic-beta", ()))):
         headers["anthropic-beta"] = ",".join(filter(None, [betas, BINDING_BETA]))
     return headers

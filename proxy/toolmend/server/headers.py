@@ -19,14 +19,15 @@ _HOP_BY_HOP = {
     "upgrade",
 }
 _NOT_FOR_THE_UPSTREAM = {*_HOP_BY_HOP, "host", "expect", MODE, STANCE, TOKEN}
+_NOT_FOR_A_NEW_BODY = {*_NOT_FOR_THE_UPSTREAM, "content-length", "content-encoding", "content-md5", "content-digest"}
 
 
 def for_caller(headers: MultiMapping[str]) -> CIMultiDict[str]:
     return _without(headers, _HOP_BY_HOP)
 
 
-def for_upstream(headers: MultiMapping[str]) -> CIMultiDict[str]:
-    return _without(headers, _NOT_FOR_THE_UPSTREAM)
+def for_upstream(headers: MultiMapping[str], *, rewritten: bool = False) -> CIMultiDict[str]:
+    return _without(headers, _NOT_FOR_A_NEW_BODY if rewritten else _NOT_FOR_THE_UPSTREAM)
 
 
 def _without(headers: MultiMapping[str], names: set[str]) -> CIMultiDict[str]:

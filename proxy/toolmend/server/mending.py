@@ -60,7 +60,10 @@ class Mending:
             known = await self._decisions.recall([each.turn.key for each in earlier], first_wins=api.binds_history)
             if draft.start.cursor.index == 0:
                 self._decisions.keep(list(known))
-        await offload(draft.heavy, draft.mend, engine, known)
+        if draft.heavy:
+            await asyncio.to_thread(draft.mend, engine, known)
+        else:
+            draft.mend(engine, known)
 
         if decides:
             step, newest = draft.steps[-1], turns[-1].turn.key

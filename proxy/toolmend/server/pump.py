@@ -11,6 +11,7 @@ from aiohttp import web
 from msgspec import Struct
 from multidict import CIMultiDict
 
+from toolmend.server.bodies import rest_of
 from toolmend.server.client import Response
 from toolmend.server.headers import for_caller
 from toolmend.server.upstream import FAILURES
@@ -62,7 +63,7 @@ async def pump(request: web.BaseRequest, answer: Answer) -> web.StreamResponse:
             with contextlib.suppress(*FAILURES, OSError):  # the next read raises it again
                 answer.already_read = await upstream.content.readany()  # so that one write can carry everything
         if upstream.content.is_eof() and not upstream.content.exception():
-            body = answer.already_read + upstream.content.read_nowait()
+            body = answer.already_read + rest_of(upstream.content)
             if tap:
                 tap(body)
             return _Whole(f"HTTP/1.1 {upstream.status} {upstream.reason}", headers, body)

@@ -5,7 +5,6 @@ import functools
 import logging
 import time
 
-import aiohttp
 from aiohttp import web
 from multidict import CIMultiDict
 
@@ -28,11 +27,10 @@ log = logging.getLogger(__name__)
 
 class Relay:
     def __init__(
-        self, settings: Settings, session: aiohttp.ClientSession, exchanges: Exchanges, metrics: Metrics
+        self, settings: Settings, client: Client, exchanges: Exchanges, metrics: Metrics
     ) -> None:
-        self._settings, self._session, self._exchanges, self._metrics = settings, session, exchanges, metrics
+        self._settings, self._client, self._exchanges, self._metrics = settings, client, exchanges, metrics
         self._signer, self._budget = Signer(settings), Budget(settings.limits)
-        self._client = Client(session)
         self.flights = Flights(settings.limits.idle_seconds)
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
@@ -82,7 +80,7 @@ class Relay:
     async def _tunnel(self, flight: Flight, route: Route, endpoint: Endpoint | None) -> web.StreamResponse:
         if endpoint and endpoint.api.name == "openai-responses":
             raise Refusal(426, "tool results are mended over HTTP only. Send this request without a WebSocket.")
-        return await websocket.tunnel(flight, route, self._unread(flight), self._session, self._settings.limits)
+        return await websocket.tunnel(flight, route, self._unread(flight), self._client.session, self._settings.limits)
 
     def _unread(self, flight: Flight) -> CIMultiDict[str]:
         """Counts a request that passes without being read, and gives its headers."""

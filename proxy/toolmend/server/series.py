@@ -6,6 +6,7 @@ Every request moves five of them, and prometheus_client's own take a lock and fo
 import bisect
 import functools
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from prometheus_client import Metric
@@ -17,10 +18,9 @@ from prometheus_client.utils import floatToGoString
 class Counter(Collector):
     def __init__(self, name: str, help: str, *labels: str) -> None:
         self._family = functools.partial(CounterMetricFamily, name, help, labels=labels)
-        self._counts: dict[tuple[str, ...], int] = {}
+        self._counts: dict[tuple[str, ...], int] = defaultdict(int)
 
     def add(self, *labels: str, amount: int = 1) -> None:
-        self._counts.setdefault(labels, 0)
         self._counts[labels] += amount
 
     def collect(self) -> Iterator[Metric]:
@@ -34,11 +34,11 @@ class Histogram(Collector):
     def __init__(self, name: str, help: str, *labels: str, buckets: Sequence[float]) -> None:
         self._family = functools.partial(HistogramMetricFamily, name, help, labels=labels)
         self._bounds = (*buckets, float("inf"))
-        self._series: dict[tuple[str, ...], list[float]] = {}
+        self._series: dict[tuple[str, ...], list[float]] = defaultdict(lambda: [0] * (len(self._bounds) + 1))
         """A count for each bucket, and then the sum."""
 
     def observe(self, value: float, *labels: str) -> None:
-        series = self._series.get(labels) or self._series.setdefault(labels, [0] * (len(self._bounds) + 1))
+        series = self._series[labels]
         series[bisect.bisect_left(self._bounds, value)] += 1
         series[-1] += value
 

@@ -15,17 +15,18 @@ from toolmend.settings import Settings
 from toolmend.yamlfile import ConfigError, Problem
 
 LONGEST_HEADER = 64 * 1024
+UNWANTED_HEADERS = ("Accept", "Accept-Encoding", "User-Agent", "Content-Type")
 FAILURES = (aiohttp.ClientError, HttpProcessingError, aiohttp.EofStream, ValueError)
 
 
 def make_session(settings: Settings) -> aiohttp.ClientSession:
-    """Its pool carries all traffic. WebSockets and the webhook use the session itself."""
+    """Its connector opens every connection. WebSockets and the webhook use the session itself."""
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, ssl=_trust(settings)),  # the default pool queues the 101st stream
         timeout=aiohttp.ClientTimeout(total=None, connect=settings.limits.connect_seconds),
         auto_decompress=False,
         cookie_jar=aiohttp.DummyCookieJar(),  # or one caller's cookies would be sent for the next
-        skip_auto_headers=("Accept", "Accept-Encoding", "User-Agent", "Content-Type"),
+        skip_auto_headers=UNWANTED_HEADERS,
         max_line_size=LONGEST_HEADER,
         max_field_size=LONGEST_HEADER,
     )
