@@ -9,7 +9,6 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Sequence
 from typing import Literal, TypeAlias, TypeVar
 
-from toolmend.ledger.deadlines import Deadlines
 from toolmend.ledger.store import Store, Write
 from toolmend.lru import Lru
 
@@ -31,7 +30,6 @@ _PROBE = Write(b"probe", b"", 1, replace=True)
 class Ledger:
     def __init__(self, store: Store, timeout_seconds: float, on_fault: Callable[[], None]) -> None:
         self._store, self._timeout, self._on_fault = store, timeout_seconds, on_fault
-        self._within_timeout = Deadlines(timeout_seconds).within
         self._recent: Lru[bytes, bytes] = Lru(_RECENT_BYTES)
         self._unsaved: Lru[bytes, Write] = Lru(_UNSAVED_BYTES)
         # A full disk stops writes only, and history needs the reads most.
@@ -106,7 +104,7 @@ class Ledger:
     async def _attempt(self, side: Side, action: Callable[[Item], Awaitable[Answer]], argument: Item) -> Answer | None:
         if side not in self._down:
             try:
-                return await self._within_timeout(action(argument))
+                return await action(argument)
             except Exception as error:
                 self._go_down(side, error)
         self._on_fault()
@@ -124,7 +122,7 @@ class Ledger:
         while self._down:
             await asyncio.sleep(_RETRY_SECONDS)
             try:
-                await self._within_timeout(self._store.read([_PROBE.key]))
+                await self._store.read([_PROBE.key])
                 self._down.discard("read")
                 await self._catch_up()
                 self._down.discard("write")
@@ -135,7 +133,7 @@ class Ledger:
     async def _catch_up(self) -> None:
         while True:
             batch = self._unsaved.oldest(_BATCH)
-            await self._within_timeout(self._store.write([_PROBE, *batch]))
+            await self._store.write([_PROBE, *batch])
             for write in batch:
                 if self._unsaved.get(write.key) is write:
                     self._unsaved.discard(write.key)

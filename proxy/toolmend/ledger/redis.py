@@ -1,6 +1,8 @@
 """The shared store: Redis 7 or later, or Valkey."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -28,10 +30,11 @@ class RedisStore:
         self._format_key = f"{settings.redis_prefix}format"
         self._prefix = f"{settings.redis_prefix}{FORMAT}:"
         self._format_checked = False
+        self._timeout = settings.timeout_seconds
 
     async def read(self, keys: Sequence[bytes]) -> list[bytes | None]:
-        await self._check_format()
-        return await self._redis.mget([self._name(key) for key in keys]) if keys else []  # type: ignore[return-value]
+        async with self._call():
+            return await self._redis.mget(list(map(self._name, keys))) if keys else []  # type: ignore[return-value]
 
     async def swap(self, write: Write) -> list[bytes]:
         return [before for before in await self._set([write]) if before is not None]
@@ -40,16 +43,14 @@ class RedisStore:
         return len(await self._set(writes))
 
     async def _set(self, writes: Sequence[Write]) -> list[bytes | None]:
-        await self._check_format()
-        async with self._redis.pipeline(transaction=False) as pipeline:
+        async with self._call(), self._redis.pipeline(transaction=False) as pipeline:
             for key, value, seconds, replace in writes:
                 pipeline.set(self._name(key), value, px=_milliseconds(seconds), nx=not replace, get=True)
             before: list[bytes | None] = await pipeline.execute()
         return before
 
     async def extend(self, keys: Sequence[bytes], seconds: float) -> None:
-        await self._check_format()
-        async with self._redis.pipeline(transaction=False) as pipeline:
+        async with self._call(), self._redis.pipeline(transaction=False) as pipeline:
             for key in keys:
                 pipeline.pexpire(self._name(key), _milliseconds(seconds))
             await pipeline.execute()
@@ -59,6 +60,12 @@ class RedisStore:
 
     def _name(self, key: bytes) -> str:
         return self._prefix + key.hex()
+
+    @asynccontextmanager
+    async def _call(self) -> AsyncIterator[None]:
+        async with asyncio.timeout(self._timeout):
+            await self._check_format()
+            yield
 
     async def _check_format(self) -> None:
         if not self._format_checked:

@@ -1,5 +1,6 @@
 """The embedded store: one file, which the processes of a host can share."""
 
+import contextlib
 import os
 import sqlite3
 import time
@@ -53,7 +54,7 @@ class SqliteStore:
         return await self._reader.run(lambda db: [_value(db, key, time.time()) for key in keys])
 
     def swap(self, write: Write) -> Awaitable[list[bytes]]:
-        return self._writer.run(lambda db: self._swap(db, write))
+        return self._writer.run(lambda db: self._swap(db, write), brief=True)
 
     async def write(self, writes: Sequence[Write]) -> int:
         return await self._writer.run(lambda db: self._write(db, writes))
@@ -128,14 +129,15 @@ class _Connection:
 
     def __init__(self, path: Path, busy_seconds: float) -> None:
         self._path, self._busy_seconds = path, busy_seconds
-        self._thread = Worker("ledger")
+        self._thread = Worker("ledger", busy_seconds)
         self._db: sqlite3.Connection | None = None
 
-    def run(self, work: Callable[[sqlite3.Connection], Answer]) -> Awaitable[Answer]:
-        return self._thread.submit(lambda: self._run(work))
+    def run(self, work: Callable[[sqlite3.Connection], Answer], *, brief: bool = False) -> Awaitable[Answer]:
+        return self._thread.run(lambda: self._run(work), brief=brief)
 
     async def close(self) -> None:
-        await self._thread.submit(self._disconnect)
+        with contextlib.suppress(TimeoutError):
+            await self._thread.run(self._disconnect)
         self._thread.stop()
 
     def _run(self, work: Callable[[sqlite3.Connection], Answer]) -> Answer:

@@ -24,6 +24,8 @@ class WrongFormat(Exception):
 
 
 class Store(Protocol):
+    """A call that takes longer than `history.timeout_seconds` raises TimeoutError."""
+
     address: str
     """Without credentials."""
 
