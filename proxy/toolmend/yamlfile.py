@@ -12,6 +12,8 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
+from toolmend.problems import ConfigError, Problem
+
 Location: TypeAlias = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -22,24 +24,6 @@ class Strict(BaseModel):
     """The base of everything that is read from a file."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-@dataclass(frozen=True)
-class Problem:
-    source: str
-    line: int | None
-    message: str
-
-    def __str__(self) -> str:
-        return f"{self.source}{f':{self.line}' if self.line else ''}: {self.message}"
-
-
-class ConfigError(ValueError):
-    """Settings or rules that cannot be used. The message lists every problem."""
-
-    def __init__(self, problems: Iterable[Problem]) -> None:
-        self.problems = tuple(problems)
-        super().__init__("\n".join(map(str, self.problems)))
 
 
 @dataclass(frozen=True)
@@ -75,10 +59,10 @@ class YamlFile:
             raise ConfigError([Problem(source, None, f"is not valid YAML: {str(error).splitlines()[0]}")]) from None
         return cls(source, {} if data is None else data, root)
 
-    def validate(self, model: type[Model]) -> Model:
+    def validate(self, model: type[Model], context: object = None) -> Model:
         problems = list(self.duplicate_keys())
         try:
-            value = model.model_validate(self.data)
+            value = model.model_validate(self.data, context=context)
         except ValidationError as error:
             problems += (self.problem(detail["loc"], describe(model, detail)) for detail in error.errors())
         if problems:

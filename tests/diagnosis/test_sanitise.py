@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from toolmend.diagnosis.sanitise import Sanitiser, SanitiseSettings, encodable
 from toolmend.diagnosis.secrets import REDACTED
-from toolmend.yamlfile import ConfigError, YamlFile
+from toolmend.problems import ConfigError
+from toolmend.yamlfile import YamlFile
 
 LIMITS = SanitiseSettings()
 SANITISER = Sanitiser()

@@ -3,7 +3,7 @@ import pytest
 from toolmend.conversation import Call
 from toolmend.evaluation.scenario import SHIPPED, load_scenarios
 from toolmend.evaluation.world import World
-from toolmend.yamlfile import ConfigError
+from toolmend.problems import ConfigError
 
 GOOD = """\
 scenarios:

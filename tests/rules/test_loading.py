@@ -1,8 +1,8 @@
 import pytest
 
 from support.diagnosing import diagnose, with_rules
+from toolmend.problems import ConfigError
 from toolmend.rules.loading import load_rules
-from toolmend.yamlfile import ConfigError
 
 RULE = "rules:\n  - code: {code}\n    match: {{text: askew}}\n    message: It is askew.\n"
 

@@ -1,5 +1,6 @@
 """`toolmend serve`."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -19,6 +20,7 @@ def serve(
     ledger: options.LedgerAddress = None,
 ) -> None:
     """Run the proxy."""
+    gc.disable()  # until it is ready: nearly all that start-up makes lives for good
     from toolmend.config import load_settings
     from toolmend.server.process import serve_until_stopped
 

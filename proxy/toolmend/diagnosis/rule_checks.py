@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from toolmend.conversation import Call, Json, Result
 from toolmend.diagnosis.diagnoser import Diagnoser, Explanation
+from toolmend.problems import Problem
 from toolmend.rules.lint import problem
 from toolmend.rules.model import Example
 from toolmend.rules.rulebook import Entry
-from toolmend.yamlfile import Problem
 
 
 def failed_examples(diagnoser: Diagnoser, entries: Sequence[Entry]) -> Iterator[Problem]:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from toolmend.evaluation.judge import Judgement
-from toolmend.yamlfile import ConfigError, Problem
+from toolmend.problems import ConfigError, Problem
 
 Arm: TypeAlias = Literal["raw", "generic", "toolmend"]
 ARMS: tuple[Arm, ...] = ("raw", "generic", "toolmend")

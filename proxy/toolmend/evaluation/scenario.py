@@ -9,7 +9,8 @@ import re2
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, NonNegativeInt, model_validator
 
 from toolmend.conversation import Json
-from toolmend.yamlfile import ConfigError, Problem, Strict, YamlFile, did_you_mean
+from toolmend.problems import ConfigError, Problem
+from toolmend.yamlfile import Strict, YamlFile, did_you_mean
 
 SHIPPED = Path(__file__).parent / "scenarios"
 

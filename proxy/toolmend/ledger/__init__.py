@@ -8,8 +8,8 @@ import platformdirs
 from toolmend.ledger.ledger import Ledger
 from toolmend.ledger.sqlite import SqliteStore
 from toolmend.ledger.store import Store
+from toolmend.problems import ConfigError, Problem
 from toolmend.settings import Settings
-from toolmend.yamlfile import ConfigError, Problem
 
 
 def make_ledger(settings: Settings, on_fault: Callable[[], None]) -> Ledger:

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, GetJsonSchemaHandler
+from pydantic import AfterValidator, BeforeValidator, Field, GetJsonSchemaHandler, ValidationInfo
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
@@ -11,6 +11,9 @@ from toolmend.directive import CODE
 from toolmend.rules import patterns
 
 T = TypeVar("T")
+
+TESTED = "tested"
+"""The context for files whose patterns need no trial one by one, which would slow every start."""
 
 
 class _OrJustOne:
@@ -30,8 +33,13 @@ def _as_text(value: Any) -> Any:
     return str(value).lower() if isinstance(value, int | float) else value
 
 
-def _glob(glob: str) -> str:
-    patterns.validate(patterns.from_glob(glob))
+def _pattern(pattern: str, info: ValidationInfo) -> str:
+    return pattern if info.context == TESTED else patterns.validate(pattern)
+
+
+def _glob(glob: str, info: ValidationInfo) -> str:
+    if info.context != TESTED:
+        patterns.validate(patterns.from_glob(glob))
     return glob
 
 
@@ -57,7 +65,7 @@ _SCALAR = BeforeValidator(_as_text, json_schema_input_type=str | float | bool)
 
 Several = Annotated[tuple[T, ...], BeforeValidator(_listed), _OrJustOne()]
 """A list, or its only item by itself."""
-Pattern = Annotated[str, Field(min_length=1), _SCALAR, AfterValidator(patterns.validate)]
+Pattern = Annotated[str, Field(min_length=1), _SCALAR, AfterValidator(_pattern)]
 Glob = Annotated[str, Field(min_length=1), _SCALAR, AfterValidator(_glob)]
 Code = Annotated[str, AfterValidator(_code)]
 Status = Annotated[str, _SCALAR, AfterValidator(_status)]

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from toolmend.problems import Problem
 from toolmend.rules.model import Match
 from toolmend.rules.patterns import encode, from_glob, regex
 from toolmend.rules.rulebook import Entry, Rulebook
-from toolmend.yamlfile import Problem, did_you_mean
+from toolmend.yamlfile import did_you_mean
 
 _CHOICES = ("tool", "text", "words", "status", "exception", "error_code", "violation", "cause")
 _REQUIREMENTS = ("traits", "body", "arguments")

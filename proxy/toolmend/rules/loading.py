@@ -6,13 +6,15 @@ from functools import cache
 from importlib import resources
 from pathlib import Path
 
+from toolmend.problems import ConfigError, Problem
 from toolmend.rules import templates
+from toolmend.rules.fields import TESTED
 from toolmend.rules.model import Advice, Rule, RuleFile
 from toolmend.rules.patterns import PatternError, group_names
 from toolmend.rules.rulebook import Entry, Rulebook
 from toolmend.rules.signals import Signals, merge
 from toolmend.rules.vocabulary import Vocabulary
-from toolmend.yamlfile import ConfigError, Location, Problem, YamlFile, did_you_mean
+from toolmend.yamlfile import Location, YamlFile, did_you_mean
 
 _RESERVED = ("UNMATCHED", "COMMAND_FAILED")
 
@@ -68,7 +70,7 @@ def _builtin() -> tuple[list[Entry], list[RuleFile]]:
     for resource in sorted((resources.files("toolmend.rules") / "builtin").iterdir(), key=lambda each: each.name):
         if resource.name.endswith(".yaml"):
             file = YamlFile.parse(resource.read_bytes(), f"builtin/{resource.name}")
-            sources.append(_Source(file, file.validate(RuleFile)))
+            sources.append(_Source(file, file.validate(RuleFile, TESTED)))
     return [entry for source in sources for entry in source.entries(builtin=True)], [each.content for each in sources]
 
 

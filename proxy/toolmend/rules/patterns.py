@@ -24,7 +24,7 @@ _MOST_MEMORY = 8 << 20
 _REMEMBERED = 64
 _LONGEST_REMEMBERED = 200
 _GROUP_NAME = re.compile(r"(?<!\\)\(\?P?<(\w+)>")
-_GLOB_TOKEN = re.compile(r"\[!?[^\]\[\\]+\]|.", re.DOTALL)
+_GLOB_TOKEN = re.compile(r"\[!?[^\]\[\\]+\]|\w+|.", re.DOTALL)
 
 
 def encode(text: str) -> bytes:
@@ -108,7 +108,7 @@ def from_glob(glob: str) -> str:
             parts.append(")")
         elif token == "," and depth:
             parts.append("|")
-        elif len(token) > 1:
+        elif token[0] == "[" and len(token) > 1:
             parts.append(token.replace("[!", "[^", 1))
         elif not (depth and token == " "):
             parts.append({"*": ".*", "?": "."}.get(token) or re2.escape(token))

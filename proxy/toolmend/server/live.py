@@ -7,13 +7,13 @@ from aiohttp import web
 
 from toolmend.diagnosis.diagnoser import Diagnoser
 from toolmend.diagnosis.sanitise import Sanitiser
+from toolmend.problems import ConfigError
 from toolmend.rules.loading import load_rules
 from toolmend.server.live_feed import Feed, Snapshot
 from toolmend.server.metrics import Metrics
 from toolmend.server.reload import Reloader
 from toolmend.server.signing import is_loopback, names_loopback
 from toolmend.settings import Settings
-from toolmend.yamlfile import ConfigError
 
 _SIGNS_OF_A_RELAY = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via")
 _HEADERS = {

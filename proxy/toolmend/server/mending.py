@@ -148,7 +148,9 @@ class Mending:
         else:
             transcript = read_turns(document, cursor, reminders)
         tools = OfferedTools(document, transcript.tool_items, inherited)
-        return Draft(incoming, document, thread, start, transcript, tools, heavy or transcript.results > _INLINE_RESULTS)
+        return Draft(
+            incoming, document, thread, start, transcript, tools, heavy or transcript.results > _INLINE_RESULTS
+        )
 
     def _find_history(self, api: Api, body: bytes) -> Layout:
         if has_more_values(body, self._most_values):

@@ -47,6 +47,7 @@ async def _serve(settings: Settings) -> None:
         _announce(server, settings)
         gc.freeze()  # modules and rules live for good, so collections need not walk them
         gc.set_threshold(20_000)
+        gc.enable()
         await stopping.wait()
         log.info("draining")
 

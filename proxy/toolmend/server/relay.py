@@ -26,9 +26,7 @@ log = logging.getLogger(__name__)
 
 
 class Relay:
-    def __init__(
-        self, settings: Settings, client: Client, exchanges: Exchanges, metrics: Metrics
-    ) -> None:
+    def __init__(self, settings: Settings, client: Client, exchanges: Exchanges, metrics: Metrics) -> None:
         self._settings, self._client, self._exchanges, self._metrics = settings, client, exchanges, metrics
         self._signer, self._budget = Signer(settings), Budget(settings.limits)
         self.flights = Flights(settings.limits.idle_seconds)

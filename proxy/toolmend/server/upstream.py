@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 import aiohttp
 from aiohttp.http import HttpProcessingError
 
+from toolmend.problems import ConfigError, Problem
 from toolmend.server.refusal import Refusal
 from toolmend.server.routes import Route
 from toolmend.settings import Settings
-from toolmend.yamlfile import ConfigError, Problem
 
 LONGEST_HEADER = 64 * 1024
 UNWANTED_HEADERS = ("Accept", "Accept-Encoding", "User-Agent", "Content-Type")
