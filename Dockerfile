@@ -20,7 +20,9 @@ LABEL org.opencontainers.image.title="toolmend" \
       org.opencontainers.image.revision="${REVISION}"
 
 COPY --from=build /opt/toolmend /opt/toolmend
-RUN install -d -o 65532 -g 0 -m 0770 /var/lib/toolmend
+# The base has no bytecode and our user cannot write any, so each start would compile the standard library again.
+RUN /opt/toolmend/bin/python -c "import toolmend.cli, toolmend.config, toolmend.server.process" && \
+    install -d -o 65532 -g 0 -m 0770 /var/lib/toolmend
 # XDG_STATE_HOME puts the ledger on the volume. TOOLMEND_LEDGER would too, but would beat a config file's `ledger`.
 ENV PATH=/opt/toolmend/bin:${PATH} \
     XDG_STATE_HOME=/var/lib \

@@ -59,6 +59,10 @@ def test_the_image_has_the_projects_version_and_only_pinned_packages(image):
     assert installed - pinned == {normal(f"toolmend=={version}")}
 
 
+def test_the_standard_library_is_compiled_when_the_image_is_built(image):
+    assert list(image[1].glob("usr/lib/python3*/asyncio/__pycache__/base_events.*.pyc"))
+
+
 def test_it_mends_a_request_unprivileged_on_a_read_only_root(image, provider, tmp_path):
     config, files = image
     (target,), (port, admin_port) = config["Volumes"], free_ports(2)
