@@ -8,22 +8,25 @@ from bench.awkward import LARGE_BODIES
 from bench.bodies import SIZES
 from bench.calling import Caller
 from bench.results import Results
-from bench.servers import MEGABYTE, Server, toolmend
+from bench.servers import MEGABYTE, Server, bare_relay, toolmend
 
-_STARTS = 5
+_STARTS = 11
 _OPEN_STREAMS = 1000
 _CONVERSATIONS, _TURNS, _CALLERS = 10_000, 10, 4
 
 
 def idle(provider: Server, results: Results) -> None:
     """Memory at rest, and the time until the traffic port accepts."""
-    starts = []
+    starts, floors = [], []
     for _ in range(_STARTS):
         with toolmend(provider, mends=False) as ours:
             starts.append((ours.start_seconds, ours.settled_cpu_seconds(), ours.megabytes()))
+        with bare_relay(provider) as bare:
+            floors.append(bare.start_seconds)
     seconds, cpu_seconds, megabytes = map(statistics.median, zip(*starts, strict=True))
     results.add("Idle memory", megabytes, " MB", bound=90, detail=f"median of {_STARTS} starts")
-    results.add("Start-up", seconds, " s", bound=1, detail=f"{cpu_seconds:.2f} s of CPU")
+    detail = f"{cpu_seconds:.2f} s of CPU; bare relay {statistics.median(floors):.2f} s"
+    results.add("Start-up", seconds, " s", bound=1, detail=detail)
 
 
 def streams(provider: Server, results: Results) -> None:

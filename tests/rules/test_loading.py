@@ -1,8 +1,12 @@
+from pathlib import Path
+
 import pytest
 
 from support.diagnosing import diagnose, with_rules
 from toolmend.problems import ConfigError
 from toolmend.rules.loading import load_rules
+from toolmend.rules.model import RuleFile
+from toolmend.yamlfile import YamlFile
 
 RULE = "rules:\n  - code: {code}\n    match: {{text: askew}}\n    message: It is askew.\n"
 
@@ -82,3 +86,8 @@ def test_overrides_change_a_built_in_rule_or_switch_it_off(tmp_path):
 
 def test_an_override_of_an_unknown_code(tmp_path):
     assert "did you mean 'NOT_FOUND_FILE'?" in problems(tmp_path, "overrides: {NOT_FOUND_FILES: off}")[0]
+
+
+def test_the_built_in_patterns_pass_the_trial_that_a_start_skips():
+    files = sorted((Path(__file__).parents[2] / "rules").glob("*.yaml"))
+    assert sum(len(YamlFile.read(path).validate(RuleFile).rules) for path in files) == len(load_rules().entries)

@@ -55,6 +55,8 @@ def test_a_private_ca_is_trusted_only_when_it_is_named(tmp_path):
     with Provider(context) as provider:
         with Proxy(provider) as proxy:
             assert "ca_file" in proxy.post("/v1/messages", b"{}").json["error"]["message"]
+        with Proxy(provider, environment={"SSL_CERT_FILE": str(tmp_path / "ca.pem")}) as proxy:
+            assert proxy.post("/v1/messages", b"{}").status == 200
         with Proxy(provider, ca_file=tmp_path / "ca.pem") as proxy:
             assert proxy.post("/v1/messages", b"{}").status == 200
             for results in 1, 40:  # a mended body is written in pieces, of which the first item makes one empty

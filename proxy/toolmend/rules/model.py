@@ -1,23 +1,19 @@
-"""The format of a rule file. The docstrings of fields are the help that editors show."""
+"""The format of a rule file."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, PositiveInt, model_validator
 
+from toolmend.rules.documented import Documented
 from toolmend.rules.fields import Code, Glob, Pattern, Sentence, Sentences, Several, Status
 from toolmend.rules.signals import Signals
-from toolmend.yamlfile import Strict
 
 Trait = Literal["command", "reads", "writes", "idempotent", "polls", "quotes", "logs", "searches", "ignore"]
 ViolationKind = Literal["missing", "unknown", "misplaced", "type", "value", "malformed"]
 
 
-class _Documented(Strict):
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
-
-
-class Conditions(_Documented):
+class Conditions(Documented):
     """Every condition that is given must hold. Where one takes a list, any item will do."""
 
     tool: Several[Glob] = ()
@@ -74,14 +70,14 @@ class Match(Conditions):
         return self
 
 
-class Fallback(_Documented):
+class Fallback(Documented):
     tool: Annotated[str, Field(min_length=1)]
     """The exact name of another tool. It is suggested only if the request offers it."""
     arguments: Mapping[str, JsonValue] | None = None
     """May hold placeholders. Left out, they are those of the failed call that this tool's schema names."""
 
 
-class Example(_Documented):
+class Example(Documented):
     """A result for `toolmend rules test` to try."""
 
     tool: str = "some_tool"
@@ -99,14 +95,14 @@ class Example(_Documented):
     """Values that the directive's DATA must have. `fallbacks` lists the calls that the rule offers."""
 
 
-class Unattended(_Documented):
+class Unattended(Documented):
     """Advice that replaces the rule's own under `stance: autonomous`."""
 
     next_actions: Sentences | None = None
     do_not: Sentences | None = None
 
 
-class Advice(_Documented):
+class Advice(Documented):
     message: Sentence | None = None
     """What happened, in one sentence."""
     reason: Sentence | None = None
@@ -155,7 +151,7 @@ class Rule(Advice):
         return f"{self.message} {self.reason}" if self.reason else self.message
 
 
-class Declaration(_Documented):
+class Declaration(Documented):
     """What some tools are like. For each trait, the first entry that names the tool and sets the trait wins."""
 
     name: Several[Glob]
@@ -186,7 +182,7 @@ def _off(value: Any) -> Any:
 Override = Annotated[Advice, BeforeValidator(_off, json_schema_input_type=Advice | Literal[False, "off"])]
 
 
-class RuleFile(_Documented):
+class RuleFile(Documented):
     """Rules for toolmend."""
 
     rules: tuple[Rule, ...] = ()

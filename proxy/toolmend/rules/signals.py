@@ -3,20 +3,16 @@
 from collections.abc import Iterable
 from typing import TypeVar, cast
 
-from pydantic import ConfigDict
-
+from toolmend.rules.documented import Documented
 from toolmend.rules.fields import Pattern
-from toolmend.yamlfile import Strict
 
 Patterns = tuple[Pattern, ...]
 Names = tuple[str, ...]
-Section = TypeVar("Section", bound=Strict)
+Section = TypeVar("Section", bound=Documented)
 
 
-class Keys(Strict):
+class Keys(Documented):
     """Key names in JSON results. Case, `_` and `-` are ignored."""
-
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
 
     error: Names = ()
     """Holds the error, if there is one."""
@@ -57,10 +53,8 @@ class Keys(Strict):
     example: Names = ()
 
 
-class Signals(Strict):
+class Signals(Documented):
     """Additions to the built-in lists. Patterns are RE2 and ignore case."""
-
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
 
     denials: Patterns = ()
     """How a result starts when a person refused or interrupted the call."""

@@ -26,7 +26,7 @@ from toolmend.server.metrics import Metrics
 from toolmend.server.relay import Relay
 from toolmend.server.reload import Reloader
 from toolmend.server.reporting import Reporter
-from toolmend.server.upstream import LONGEST_HEADER, make_session
+from toolmend.server.upstream import LONGEST_HEADER, make_session, trusting
 from toolmend.settings import Settings, Tls
 
 log = logging.getLogger(__name__)
@@ -45,6 +45,7 @@ class Server:
 @asynccontextmanager
 async def serving(settings: Settings) -> AsyncIterator[Server]:
     """Leaving the block drains: requests in flight get `limits.drain_seconds` to finish."""
+    tls = asyncio.get_running_loop().run_in_executor(None, trusting, settings.ca_file)  # while the rules load
     metrics, sanitiser = Metrics(settings.limits.label_values), Sanitiser(settings.sanitise)
     rules = Reloader(settings, metrics)
 
@@ -52,7 +53,7 @@ async def serving(settings: Settings) -> AsyncIterator[Server]:
         return Engine(Diagnoser(rulebook, sanitiser), settings)
 
     async with AsyncExitStack() as stack:
-        session = await stack.enter_async_context(make_session(settings))
+        session = await stack.enter_async_context(make_session(settings, await tls))
         ledger = make_ledger(settings, lambda: metrics.faults.add("ledger"))
         stack.push_async_callback(ledger.close)
         webhook = Webhook(settings.escalation, session, lambda: metrics.faults.add("webhook"))

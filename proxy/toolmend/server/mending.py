@@ -132,13 +132,13 @@ class Mending:
             key, state, calls, inherited = await self._threads.resume(incoming.upstream, thread, answered)
             start = Checkpoint(Cursor(key, opened=True, open_calls=calls), state, (), 0)
             return await self._read_from(start, incoming, document, thread, inherited)
-        if start and (draft := await self._read_from(start, incoming, document, thread)).transcript.starts_a_turn:
+        if start and (draft := await self._read_from(start, incoming, document, thread, {})).transcript.starts_a_turn:
             return draft
         start = Checkpoint(start_of(document), State(), (), time.monotonic() + self._checkpoint_seconds)
-        return await self._read_from(start, incoming, document, thread)
+        return await self._read_from(start, incoming, document, thread, {})
 
     async def _read_from(
-        self, start: Checkpoint, incoming: Incoming, document: Document, thread: Thread | None, inherited: Tools = {}
+        self, start: Checkpoint, incoming: Incoming, document: Document, thread: Thread | None, inherited: Tools
     ) -> Draft:
         cursor, reminders = start.cursor, self.engine.reminders
         unread = document.size_from(cursor.index)
@@ -147,10 +147,9 @@ class Mending:
             transcript = await asyncio.to_thread(read_turns, document, cursor, reminders, hollow=unread > _HELD_BYTES)
         else:
             transcript = read_turns(document, cursor, reminders)
+        heavy |= transcript.results > _INLINE_RESULTS
         tools = OfferedTools(document, transcript.tool_items, inherited)
-        return Draft(
-            incoming, document, thread, start, transcript, tools, heavy or transcript.results > _INLINE_RESULTS
-        )
+        return Draft(incoming, document, thread, start, transcript, tools, heavy)
 
     def _find_history(self, api: Api, body: bytes) -> Layout:
         if has_more_values(body, self._most_values):

@@ -4,6 +4,7 @@ import functools
 import os
 import ssl
 import urllib.request
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -19,10 +20,10 @@ UNWANTED_HEADERS = ("Accept", "Accept-Encoding", "User-Agent", "Content-Type")
 FAILURES = (aiohttp.ClientError, HttpProcessingError, aiohttp.EofStream, ValueError)
 
 
-def make_session(settings: Settings) -> aiohttp.ClientSession:
+def make_session(settings: Settings, tls: ssl.SSLContext) -> aiohttp.ClientSession:
     """Its connector opens every connection. WebSockets and the webhook use the session itself."""
     return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, ssl=_trust(settings)),  # the default pool queues the 101st stream
+        connector=aiohttp.TCPConnector(limit=0, ssl=tls),  # the default pool queues the 101st stream
         timeout=aiohttp.ClientTimeout(total=None, connect=settings.limits.connect_seconds),
         auto_decompress=False,
         cookie_jar=aiohttp.DummyCookieJar(),  # or one caller's cookies would be sent for the next
@@ -69,12 +70,13 @@ def _explain(error: Exception) -> tuple[int, str]:
     return 502, "sent an answer that is not valid HTTP"
 
 
-def _trust(settings: Settings) -> ssl.SSLContext | bool:
-    if not settings.ca_file:
-        return True
+def trusting(ca_file: Path | None) -> ssl.SSLContext:
+    """The system's certificates, and those in the file."""
     context = ssl.create_default_context()
+    context.set_alpn_protocols(["http/1.1"])
     try:
-        context.load_verify_locations(settings.ca_file)
+        if ca_file:
+            context.load_verify_locations(ca_file)
     except OSError as error:
-        raise ConfigError([Problem(str(settings.ca_file), None, f"holds no usable certificate: {error}")]) from None
+        raise ConfigError([Problem(str(ca_file), None, f"holds no usable certificate: {error}")]) from None
     return context

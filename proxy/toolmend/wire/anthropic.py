@@ -98,9 +98,12 @@ def _blocks(content: Json, kind: str) -> list[Object]:
 
 def _output(block: Object) -> Output:
     content, status = block.get("content"), block.get("status")
-    flagged = block.get("is_error") is True or status == "failed"
     return Output(
-        string(block.get("tool_use_id")), text_of(content), flagged, "", status == "running", has_media(content)
+        string(block.get("tool_use_id")),
+        text_of(content),
+        flagged=block.get("is_error") is True or status == "failed",
+        running=status == "running",
+        media=has_media(content),
     )
 
 
