@@ -226,3 +226,11 @@ def test_a_directive_inside_a_clients_wrapper_is_left_alone_and_counted(mender, 
     first, second = result_texts("openai-chat", mender.rewrite(body, api="openai-chat"))
     assert first == text
     assert loop_of(second.removeprefix(text)) == ("repeat", 2)
+
+
+def test_a_schema_may_hold_the_string_and_number_types_of_other_libraries():
+    class Text(str):
+        pass
+
+    schema = {"properties": {"page": {"type": Text("integer"), "description": "Half an emoji: \ud83d"}}}
+    assert "VALIDATION_" in toolmend.Mender().check("get_page", {"page": "first"}, schema)

@@ -1,6 +1,5 @@
 """Calls, results and turns, as values that know no provider."""
 
-import hashlib
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
@@ -60,7 +59,3 @@ class Edit(Struct, frozen=True, omit_defaults=True, gc=False):
     """Whether to set the API's failure flag."""
     kept_tail: int = 0
     """How many characters at the end of the text are the client's own, and so follow the replacement."""
-
-
-def text_hash(text: str) -> str:
-    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()

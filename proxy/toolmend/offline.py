@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from toolmend.engine import Context, Engine, Folded
 from toolmend.progress import State
 from toolmend.settings import Settings
-from toolmend.wire.bulky import Patch
 from toolmend.wire.document import Document
 from toolmend.wire.offered import OfferedTools
+from toolmend.wire.patches import Patch
 from toolmend.wire.turns import patches_for, read_turns, start_of
 
 

@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.conversations import THROTTLED, USER, bad, code_of, conversation, ok, result_texts
+from support.conversations import THROTTLED, USER, WIRES, bad, code_of, conversation, ok, result_texts
 from toolmend import Mender
 from toolmend.conversation import Edit
-from toolmend.wire import APIS, bulky, layout
+from toolmend.wire import APIS, layout
+from toolmend.wire.bulky import Loader
 from toolmend.wire.document import Document, Unreadable
+from toolmend.wire.patches import patches_from
 from toolmend.wire.turns import patches_for, read_turns, start_of
 
 CHAT = "openai-chat"
@@ -51,12 +53,12 @@ def test_a_change_keeps_all_that_was_left_out(text, other, escaped, indent):
     item = {"before": other, "text": text, "after": [other]}
     sent = json.dumps(item, ensure_ascii=escaped, indent=indent).encode(errors="backslashreplace")
     change(expected := json.loads(sent))
-    assert json.loads(patched(sent, bulky.patches(memoryview(sent), change, 0))) == expected
+    assert json.loads(patched(sent, patches_from(memoryview(sent), change, 0))) == expected
 
 
 def test_a_long_string_is_not_copied_into_the_patches():
     sent = json.dumps({"text": HUGE, "flag": False}).encode()
-    patches = bulky.patches(memoryview(sent), lambda item: item.update(flag=True), 0)
+    patches = patches_from(memoryview(sent), lambda item: item.update(flag=True), 0)
     assert sum(len(written) for _, _, written in patches) < 4096
     assert json.loads(patched(sent, patches)) == {"text": HUGE, "flag": True}
 
@@ -65,12 +67,12 @@ def test_a_long_string_is_not_copied_into_the_patches():
 def test_a_long_string_may_be_moved_or_escaped_again(change):
     sent = json.dumps(expected := [HUGE[:9000], HUGE[1:9000]]).encode()
     change(expected)
-    assert json.loads(patched(sent, bulky.patches(memoryview(sent), change, 0))) == expected
+    assert json.loads(patched(sent, patches_from(memoryview(sent), change, 0))) == expected
 
 
 def test_the_last_of_two_equal_keys_wins_as_in_small_json():
     sent = b'{"a": "first", "b": %b, "a": "later"}' % json.dumps(HUGE).encode()
-    assert bulky.load(memoryview(sent), lambda text: json.loads(bytes(text))) == {"a": "later", "b": HUGE}
+    assert Loader(memoryview(sent), lambda text: json.loads(bytes(text))).load() == {"a": "later", "b": HUGE}
 
 
 def test_a_huge_result_is_kept_beside_a_failure_that_is_mended(wire):
@@ -94,6 +96,28 @@ def test_huge_results_that_differ_only_in_the_middle_are_different_turns():
     bodies = ({"messages": [{"role": "tool", "content": HUGE + middle + HUGE}]} for middle in "aab")
     first, same, other = (turns_of(CHAT, body)[1][0].turn.key for body in bodies)
     assert first == same != other
+
+
+@pytest.mark.parametrize("escaped", [True, False])
+def test_a_key_is_the_same_as_if_huge_strings_were_read_whole(wire, escaped, monkeypatch):
+    def keys():
+        document = Document(APIS[wire], sent)
+        return [placed.turn.key for placed in read_turns(document, start_of(document)).turns]
+
+    body = conversation(wire, [ok("read_file", HUGE * 2), USER, bad(content=HUGE * 2)])
+    body[WIRES[wire].history][0] = WIRES[wire].say("user", HUGE)
+    sent = json.dumps(body, ensure_ascii=escaped).encode()
+    abridged = keys()
+    monkeypatch.setattr("toolmend.wire.document.LARGE", len(sent))
+    assert abridged == keys()
+
+
+def test_a_structured_result_is_hashed_whole_too():
+    def key(**beside):
+        response = {"response": {"rows": list(range(400_000)), "text": HUGE}, **beside}
+        return turns_of("gemini", {"contents": [{"parts": [{"functionResponse": response}]}]})[1][0].turn.key
+
+    assert key() == key(half_an_emoji="\ud83d")  # which has it parsed in one piece
 
 
 def test_huge_arguments_are_unknown_and_not_malformed():
@@ -121,7 +145,13 @@ def test_a_history_that_is_scanned_in_runs_has_the_same_items(history, compact):
     assert (in_runs.layout.bounds, in_runs.field("tools")) == (whole.layout.bounds, sent["tools"])
 
 
-def test_a_large_history_that_is_given_twice_is_unreadable():
+@pytest.mark.parametrize("again", [b'[{"role": "user"}]', b"[]", b"null"])
+def test_a_large_history_that_is_given_twice_is_unreadable(again):
     history = json.dumps([{"role": "user", "content": HUGE[:100_000]}] * 40).encode()
     with pytest.raises(Unreadable):
-        Document(APIS[CHAT], b'{"messages": %b, "messages": [{"role": "user"}]}' % history)
+        Document(APIS[CHAT], b'{"messages": %b, "messages": %b}' % (history, again))
+
+
+def test_a_huge_prompt_is_not_kept_as_a_frame():
+    body = {"system": HUGE, "messages": [{"role": "user", "content": HUGE[:100_000]}] * 40}
+    assert turns_of(CHAT, body)[0].layout.frame is None

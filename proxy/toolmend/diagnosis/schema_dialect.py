@@ -10,7 +10,6 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, TypeAlias
 from urllib.parse import unquote
 
-import msgspec
 from pydantic.alias_generators import to_camel
 
 from toolmend.conversation import Json
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 Node: TypeAlias = dict[str, Json]
 
 MAX_DEPTH = 32
-_MAX_BYTES = 256_000
+_MAX_CHARACTERS = 256_000
 _MAX_PARTS = 10_000  # subschemas and listed values, once references are expanded
 _MAX_PATTERNS = 32
 _MAX_PATTERN_CHARACTERS = 1000
@@ -44,8 +43,19 @@ class PlainSchema:
 
 def plain_schema(schema: Json, *, patterns: bool = True) -> PlainSchema | None:
     """None where the schema is invalid or too large."""
-    text = msgspec.json.encode(schema)
-    return _plain_schema(text, patterns) if len(text) <= _MAX_BYTES else None
+    if _has_more_members(schema, _MAX_CHARACTERS // len("0, ")):  # even writing it out would take too long
+        return None
+    text = json.dumps(schema)
+    return _plain_schema(text, patterns) if len(text) <= _MAX_CHARACTERS else None
+
+
+def _has_more_members(value: Json, limit: int) -> bool:
+    level = [value]
+    while containers := [each for each in level if isinstance(each, dict | list)]:
+        if (limit := limit - sum(map(len, containers))) < 0:
+            return True
+        level = [child for each in containers for child in (each.values() if isinstance(each, dict) else each)]
+    return False
 
 
 def compile_node(node: Node) -> "Validator":
@@ -56,7 +66,7 @@ def compile_node(node: Node) -> "Validator":
 
 
 @lru_cache(maxsize=64)
-def _plain_schema(text: bytes, patterns: bool) -> PlainSchema | None:
+def _plain_schema(text: str, patterns: bool) -> PlainSchema | None:
     # The validator's arithmetic on long integers is slow.
     document = json.loads(text, parse_int=lambda digits: int(digits) if len(digits) < 40 else float(digits))
     translation = _Translation(document, _MAX_PATTERNS if patterns else 0)

@@ -58,7 +58,7 @@ class Ledger:
             if is_up and (wanted := [key for key in batch if key not in (found if settled else self._unsaved)]):
                 values = await self._attempt("read", self._store.read, wanted)
                 is_up = values is not None
-                for key, value in zip(wanted, values or (), strict=is_up):
+                for key, value in zip(wanted, values or (), strict=False):
                     if value is not None:
                         found[key] = self._remember(key, value)
         return found
@@ -75,8 +75,8 @@ class Ledger:
 
     def put_soon(self, writes: Iterable[Write]) -> None:
         """This process sees the first batch at once, and others see each as soon as the store has it."""
-        batches = map(self._remember_all, _batches(writes))
-        self._spawn(self._save(itertools.chain(list(itertools.islice(batches, 1)), batches)))
+        batches = _batches(writes)
+        self._spawn(self._save(self._remember_all(next(batches, [])), batches))
 
     def extend_soon(self, keys: Sequence[bytes], seconds: float) -> None:
         async def extend() -> None:
@@ -91,12 +91,13 @@ class Ledger:
             await asyncio.sleep(_HOUSEKEEPING_SECONDS)
             await self._write([_PROBE])
 
-    async def _save(self, batches: Iterable[Sequence[Write]]) -> None:
-        for batch in batches:
+    async def _save(self, batch: Sequence[Write], later: Iterator[Sequence[Write]]) -> None:
+        while batch:
             if await self._write(batch) is None:
                 for write in batch:
                     self._postpone(write)
                 await asyncio.sleep(0)  # a store that is down fails without letting others have a turn
+            batch = self._remember_all(next(later, []))
 
     async def _write(self, writes: Sequence[Write]) -> int | None:
         return await self._attempt("write", self._store.write, writes)

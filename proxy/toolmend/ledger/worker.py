@@ -32,7 +32,7 @@ class Worker:
         self._jobs.put(job := _Job(work, queue.SimpleQueue()))
         answer: Answer
         try:
-            answer, error = job.outcome.get(brief and not self._waiting, _BRIEF_SECONDS)
+            answer, error = job.outcome.get(block=brief and not self._waiting, timeout=_BRIEF_SECONDS)
         except queue.Empty:
             answer, error = await self._outcome_of(job)
         if error:
@@ -44,6 +44,7 @@ class Worker:
 
     async def _outcome_of(self, job: _Job) -> Outcome:
         loop, passed = asyncio.get_running_loop(), asyncio.Event()
+        # Jobs run in order, so this one runs once `job` is done.
         self._jobs.put(_Job(lambda: loop.call_soon_threadsafe(passed.set), queue.SimpleQueue()))
         self._waiting += 1
         try:

@@ -81,7 +81,7 @@ class Share:
 
 
 def rest_of(content: StreamReader) -> bytes:
-    """Of a body that has all arrived. aiohttp's own read runs the parser again, which only a long body can need."""
+    """The last read of a body that has all arrived. aiohttp's runs the parser again, as only a long body needs."""
     if 0 < content.total_bytes <= _NEVER_PAUSES_BYTES and len(content._buffer) == 1 and not content._buffer_offset:
         return content._buffer.pop()
     return content.read_nowait()

@@ -14,9 +14,9 @@ from toolmend.conversation import canonical
 from toolmend.lru import Lru
 from toolmend.progress import State
 from toolmend.wire.api import Api
-from toolmend.wire.bulky import Patch
 from toolmend.wire.document import Document
 from toolmend.wire.layout import Bounds, Layout
+from toolmend.wire.patches import Patch
 from toolmend.wire.turns import Cursor
 
 # Clients move cache marks about in their last few messages, so a few turns before the last are kept too.

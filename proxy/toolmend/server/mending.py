@@ -126,7 +126,7 @@ class Mending:
         else:
             document = Document(api, body, layout)
         self._last_frame = document.layout.frame or self._last_frame
-        thread = api.thread(document.field)
+        thread = await asyncio.to_thread(api.thread, document.field) if large else api.thread(document.field)
         if thread and thread.parent:
             answered = await offload(large or document.item_count > FEW, _first_answered_calls, document)
             key, state, calls, inherited = await self._threads.resume(incoming.upstream, thread, answered)
@@ -149,6 +149,8 @@ class Mending:
             transcript = read_turns(document, cursor, reminders)
         heavy |= transcript.results > _INLINE_RESULTS
         tools = OfferedTools(document, transcript.tool_items, inherited)
+        if heavy and thread and thread.stored:  # or saving the reply would parse them on the event loop
+            await asyncio.to_thread(lambda: tools.lasting)
         return Draft(incoming, document, thread, start, transcript, tools, heavy)
 
     def _find_history(self, api: Api, body: bytes) -> Layout:

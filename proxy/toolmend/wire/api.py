@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from toolmend.conversation import Call, Edit, Json
-from toolmend.wire.bulky import is_abridged
+from toolmend.wire.omissions import has_omission
 
 Object: TypeAlias = dict[str, Json]
 Fields: TypeAlias = Callable[[str], Json]
@@ -145,5 +145,5 @@ def parse_call(tool: Json, arguments: Json, id: Json) -> Call:
         try:
             arguments = msgspec.json.decode(arguments) if arguments.strip() else {}
         except (ValueError, RecursionError):
-            return Call(string(tool), None, string(id), malformed=None if is_abridged(arguments) else arguments)
+            return Call(string(tool), None, string(id), malformed=None if has_omission(arguments) else arguments)
     return Call(string(tool), arguments, string(id))

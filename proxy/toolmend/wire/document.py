@@ -1,5 +1,6 @@
 """A request body, parsed only as far as it is read, and changed only where it is edited."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
@@ -7,10 +8,12 @@ import msgspec
 from msgspec import Raw
 
 from toolmend.conversation import Edit, Json
-from toolmend.wire import bulky, verbatim
+from toolmend.wire import verbatim
 from toolmend.wire.api import NOTHING, Api, Item, Object
-from toolmend.wire.bulky import LARGE, Patch
+from toolmend.wire.bulky import LARGE, Loader
 from toolmend.wire.layout import Layout, find_history, split, without_lone_surrogates
+from toolmend.wire.omissions import Omissions
+from toolmend.wire.patches import Patch, patches_from
 
 Pieces: TypeAlias = list[bytes | memoryview]
 
@@ -32,12 +35,13 @@ class Document:
         self.history = memoryview(body)[self.layout.origin :]
         """From the first item to the end of the body."""
         self.item_count = len(self.layout.bounds) // 2
+        self._omissions: Omissions | None = None
 
     def field(self, name: str) -> Json:
         if (text := getattr(self._envelope, name)) is None:
             return None
         try:
-            return _decode(text) if len(text) <= LARGE else bulky.load(memoryview(text), _decode)
+            return _decode(text) if len(text) <= LARGE else Loader(memoryview(text), _decode).load()
         except (ValueError, RecursionError):
             return None
 
@@ -51,10 +55,14 @@ class Document:
         bounds = self.layout.bounds
         text = self.history[bounds[2 * index] : bounds[2 * index + 1]]
         try:
-            parsed = _load(text) if len(text) <= LARGE else bulky.load_abridged(text, _load)
+            parsed = _load(text) if len(text) <= LARGE else self._load_abridged(text)
             return self.api.read(parsed) if isinstance(parsed, dict) else NOTHING
         except (ValueError, RecursionError):
             return NOTHING
+
+    def digest(self, data: bytes) -> bytes:
+        """Of something that was read. It covers the middle of a huge string, which `read` leaves out."""
+        return self._omissions.digest(data) if self._omissions else hashlib.blake2b(data, digest_size=16).digest()
 
     def edit(self, index: int, edits: Mapping[int, Edit]) -> list[Patch]:
         """What edits the results at these positions of one item. Nothing, if it is nested too deep to write."""
@@ -65,8 +73,8 @@ class Document:
                 self.api.edit(item := verbatim.load(text), edits)
                 return [(start, end, verbatim.dump(item))]
             tail = max(edit.kept_tail for edit in edits.values())
-            patches = bulky.patches(text, lambda item: self.api.edit(item, edits), tail)
-            return [(start + first, start + last, written) for first, last, written in patches]
+            within = patches_from(text, lambda item: self.api.edit(item, edits), tail)
+            return [(start + first, start + last, written) for first, last, written in within]
         except RecursionError:
             return []
 
@@ -88,6 +96,10 @@ class Document:
         outer[self.api.history] = [Raw(_GAP)]
         head, tail = verbatim.dump(outer | fields).split(_GAP)
         return [head, *pieces[1:], history[position:end], tail]
+
+    def _load_abridged(self, text: memoryview) -> Json:
+        self._omissions = self._omissions or Omissions()
+        return self._omissions.load(text, _load)
 
 
 def _load(text: bytes | memoryview) -> Json:

@@ -73,8 +73,11 @@ def split(api: Api, body: bytes, known: Layout) -> tuple[Any, Layout]:
         if run:
             return frame.envelope, Layout(origin, bounds + run, frame)
     envelope, items, text = _parse(api, body[:origin] + _STAND_IN + body[origin + skipped :])
-    bounds = bounds + _locate(api, items, text, origin, skipped - len(_STAND_IN) - origin)[2:]
-    return envelope, Layout(origin, bounds, Frame(api, body[:origin], body[origin + bounds[-1] :], envelope))
+    if not (rest := _locate(api, items, text, origin, skipped - len(_STAND_IN) - origin)):
+        raise ValueError(f"{api.history!r} is given twice")
+    bounds = bounds + rest[2:]
+    frame = Frame(api, body[:origin], body[origin + bounds[-1] :], envelope) if origin <= LARGE else None
+    return envelope, Layout(origin, bounds, frame)
 
 
 def _scan_in_runs(api: Api, body: bytes, origin: int, bounds: Bounds) -> Bounds:

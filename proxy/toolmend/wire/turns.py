@@ -2,17 +2,17 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Raw, Struct
 
-from toolmend.conversation import Call, Edit, Json, Result, Turn, canonical, text_hash
+from toolmend.conversation import Call, Edit, Json, Result, Turn, canonical
 from toolmend.pacing import paced
 from toolmend.reminders import without_reminders
 from toolmend.wire.api import Output
-from toolmend.wire.bulky import Patch
 from toolmend.wire.document import Document
 from toolmend.wire.pairing import Pairing
+from toolmend.wire.patches import Patch
 
 _END_CHARACTERS = 512 << 10
 _FAMILY_BYTES = 4
@@ -64,7 +64,7 @@ def read_turns(
     document: Document, cursor: Cursor, reminders: Sequence[str] = (), *, end: int = 0, hollow: bool = False
 ) -> Transcript:
     """With `hollow`, answered turns come without their results, which can take four times the memory of the body."""
-    reader, results = _Reader(cursor), 0
+    reader, results = _Reader(cursor, document.digest), 0
     starts_a_turn = ends_with_user_text = False
     for index in paced(range(cursor.index, end or document.item_count)):
         item = document.read(index)
@@ -97,7 +97,8 @@ def patches_for(document: Document, placed: PlacedTurn, edits: Mapping[int, Edit
 
 
 class _Reader:
-    def __init__(self, cursor: Cursor) -> None:
+    def __init__(self, cursor: Cursor, digest: Callable[[bytes], bytes]) -> None:
+        self.digest = digest
         self.key, self.opened, self.tool_items = cursor.key, cursor.opened, cursor.tool_items
         self.family, self.calls = cursor.family, Pairing(cursor.open_calls)
         self.turns: list[PlacedTurn] = []
@@ -110,9 +111,9 @@ class _Reader:
 
     def hear_user(self, text: str, reminders: Sequence[str]) -> None:
         if not self.opened:
-            self.key = chain(self.key, text)
+            self.key = self.digest(self.key + canonical([text]))
         else:
-            self.heard.append(text_hash(text))
+            self.heard.append(self.digest(text.encode()).hex())
         self.opened = True
         if not text or without_reminders(text, reminders):
             self.user_spoke = True
@@ -125,15 +126,16 @@ class _Reader:
         for position, output in enumerate(outputs):
             call = self.calls.answer(output)
             self.results.append(Result(call, _abridged(output.text), output.flagged, output.media))
+            text_hash = self.digest(output.text.encode()).hex()
             # Ledgers are keyed by this, so it can never change.
-            identity = call.id, call.tool, call.arguments, call.malformed, text_hash(output.text), output.flagged
+            identity = call.id, call.tool, call.arguments, call.malformed, text_hash, output.flagged
             self.identities.append(Raw(canonical(identity)))
             self.places.append((index, position))
 
     def close_turn(self, hollow: bool) -> None:
         # Clients edit the user's later words, so those count only where no call id tells two conversations apart.
         words = () if self.results[0].call.id else self.heard_before
-        self.key = chain(self.key, bool(self.heard_before), words, self.identities)
+        self.key = self.digest(self.key + canonical([bool(self.heard_before), words, self.identities]))
         end = self.places[-1][0] + 1
         self.family = self.family or self.key[:_FAMILY_BYTES]
         tool_items = self.tool_items and tuple(index for index in self.tool_items if index < end)

@@ -1,0 +1,46 @@
+"""A change to large JSON, as patches that leave the bytes of its long strings where they are."""
+
+import re
+import secrets
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+from toolmend.conversation import Json
+from toolmend.wire import verbatim
+from toolmend.wire.bulky import Loader
+
+Patch: TypeAlias = tuple[int, int, bytes]
+"""The start and the end of some bytes, and what takes their place."""
+
+_SHORTEST_LEFT_OUT = 4096
+_LONGEST_CHARACTER = len(r"\ud83d\ude00")
+_UNGUESSABLE = secrets.token_hex(16).encode()
+_PLACE = re.compile(rb"%b(\d+)-(\d+)(\\b)?" % _UNGUESSABLE)
+
+
+def patches_from(text: memoryview, change: Callable[[Json], None], tail: int) -> list[Patch]:
+    """What `change` does to the JSON. Of a long string, it may rely only on the last `tail` characters."""
+    kept = (tail + 1) * _LONGEST_CHARACTER
+    change(value := Loader(text, verbatim.load, _SHORTEST_LEFT_OUT + 2 * kept, kept, _place).load())
+    written = verbatim.dump(value)
+    try:
+        return list(_between_places(written, len(text)))
+    except ValueError:
+        change(value := verbatim.load(text))
+        return [(0, len(text), verbatim.dump(value))]
+
+
+def _place(start: int, end: int) -> bytes:
+    """It ends in an escape, which shows whether the string is later escaped again."""
+    return rb"%b%d-%d\b" % (_UNGUESSABLE, start, end)
+
+
+def _between_places(written: bytes, size: int) -> Iterator[Patch]:
+    position = done = 0
+    for place in _PLACE.finditer(written):
+        start, end = int(place[1]), int(place[2])
+        if start < position or not place[3]:
+            raise ValueError("a string was moved, or was escaped again, so its bytes cannot stay as they are")
+        yield position, start, written[done : place.start()]
+        position, done = end, place.end()
+    yield position, size, written[done:]
