@@ -15,13 +15,14 @@ Answer = TypeVar("Answer")
 
 _APPLICATION_ID = int.from_bytes(b"tmnd")
 _SCHEMA = (
-    "CREATE TABLE entries (key BLOB PRIMARY KEY, seconds REAL, used REAL, value BLOB) WITHOUT ROWID",
+    # Not WITHOUT ROWID: there, a search reads the whole of each row that it passes, and one large value slows all.
+    "CREATE TABLE entries (key BLOB PRIMARY KEY, seconds REAL, used REAL, value BLOB)",
     # There are only a few lifetimes, so this one index serves both expiry and eviction.
     "CREATE INDEX entries_by_use ON entries (seconds, used)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
 )
-_READ = "SELECT value FROM entries WHERE key = ? AND used + seconds > ?"
+_READ = "SELECT key, value FROM entries WHERE used + seconds > ? AND key IN ({})"
 _WRITE = (
     "INSERT INTO entries VALUES (?, ?, ?, ?) ON CONFLICT (key) DO UPDATE"
     " SET seconds = excluded.seconds, used = excluded.used, value = excluded.value"
@@ -51,7 +52,7 @@ class SqliteStore:
         self._next_sweep = 0.0
 
     async def read(self, keys: Sequence[bytes]) -> list[bytes | None]:
-        return await self._reader.run(lambda db: [_value(db, key, time.time()) for key in keys])
+        return await self._reader.run(lambda db: list(map(_values(db, keys, time.time()).get, keys)))
 
     def swap(self, write: Write) -> Awaitable[list[bytes]]:
         return self._writer.run(lambda db: self._swap(db, write), brief=True)
@@ -81,9 +82,9 @@ class SqliteStore:
             return []  # nearly always a new key, which takes one statement
         with db:
             db.execute("BEGIN IMMEDIATE")
-            before = _value(db, key, now)
+            before = _values(db, [key], now)
             db.execute(_WRITE, (key, seconds, now, value, replace))
-        return [] if before is None else [before]
+        return list(before.values())
 
     def _write(self, db: sqlite3.Connection, writes: Sequence[Write]) -> int:
         now = self._make_room(db, sum(len(write.value) + _ROW_OVERHEAD for write in writes))
@@ -119,9 +120,8 @@ def _oldest(db: sqlite3.Connection) -> list[tuple[float, float]]:
     return oldest
 
 
-def _value(db: sqlite3.Connection, key: bytes, now: float) -> bytes | None:
-    row = db.execute(_READ, (key, now)).fetchone()
-    return row[0] if row else None
+def _values(db: sqlite3.Connection, keys: Sequence[bytes], now: float) -> dict[bytes, bytes]:
+    return dict(db.execute(_READ.format(",".join("?" * len(keys))), (now, *keys)))
 
 
 class _Connection:

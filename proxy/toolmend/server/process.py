@@ -8,6 +8,7 @@ import logging
 import platform
 import resource
 import signal
+import sys
 
 import uvloop
 
@@ -18,6 +19,7 @@ from toolmend.settings import Settings
 log = logging.getLogger(__name__)
 
 _OPEN_FILES = 65_536
+_SWITCH_SECONDS = 0.0005  # how long the event loop and the ledger wait, at each step, for a thread with a large body
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
@@ -25,6 +27,7 @@ def serve_until_stopped(settings: Settings) -> None:
     configure_logging(settings.log)
     _allow_many_sockets()
     _reuse_body_buffers()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     uvloop.run(_serve(settings))
 
 
