@@ -106,6 +106,28 @@ def test_a_slow_reader_slows_the_upstream_and_loses_nothing(start, provider):
     assert flood.written == 200
 
 
+def test_pipelined_requests_wait_for_their_reader_and_are_answered_in_order(start, provider):
+    async def padded_echo(request, seen):
+        return web.Response(body=seen.body.ljust(50_000))
+
+    def is_held_up():
+        before = len(provider.requests)
+        time.sleep(0.2)
+        return len(provider.requests) == before > 0
+
+    proxy, provider.handler, bodies = start(), padded_echo, [b'{"n": %4d}' % number for number in range(1000)]
+    head = f"POST {PATH} HTTP/1.1\r\nhost: proxy\r\ncontent-length: {len(bodies[0])}\r\n\r\n".encode()
+    with begin(proxy, len(bodies[0])) as caller, caller.makefile("rb") as answers:
+        caller.sendall(head.join(bodies))
+        eventually(is_held_up)
+        assert len(provider.requests) < len(bodies)
+        for body in bodies:
+            while answers.readline().strip():
+                pass
+            assert answers.read(50_000).rstrip() == body
+    assert_unharmed(proxy)
+
+
 def test_a_caller_that_never_reads_is_not_kept_for_ever(start, provider):
     proxy, body, flood = start(limits={"idle_seconds": 0.5}), body_of(100), Flood(200)
     provider.handler = flood

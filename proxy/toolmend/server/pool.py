@@ -31,7 +31,8 @@ class Pool:
     def take(self) -> Connection | None:
         """The one that was used last, which the upstream is least likely to be closing."""
         while self._idle:
-            if _is_clean(connection := self._idle.pop()[1]):
+            protocol = (connection := self._idle.pop()[1]).protocol
+            if protocol is not None and protocol.is_connected() and not protocol.should_close:
                 return connection
             connection.close()
         return None
@@ -41,9 +42,6 @@ class Pool:
         return await self._session.connector.connect(self.destination, [], self._session.timeout)
 
     def put(self, connection: Connection) -> None:
-        if not _is_clean(connection):
-            connection.close()
-            return
         self._idle.append((self._loop.time() + _IDLE_SECONDS, connection))
         self._timer = self._timer or self._loop.call_later(_IDLE_SECONDS, self._expire)
 
@@ -55,8 +53,3 @@ class Pool:
         while self._idle and self._idle[0][0] <= self._loop.time():
             self._idle.popleft()[1].close()
         self._timer = self._loop.call_at(self._idle[0][0], self._expire) if self._idle else None
-
-
-def _is_clean(connection: Connection) -> bool:
-    protocol = connection.protocol
-    return protocol is not None and protocol.is_connected() and not protocol.should_close

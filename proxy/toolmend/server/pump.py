@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import aiohttp
 from aiohttp import web
+from aiohttp.http_writer import _serialize_headers
 from msgspec import Struct
-from multidict import CIMultiDict
 
 from toolmend.server.bodies import rest_of
 from toolmend.server.client import Response
@@ -36,22 +36,19 @@ class _Streamed(web.StreamResponse):
             self.headers.popall(name, None)
 
 
-class _Whole(web.StreamResponse):
-    """A complete answer on a kept-alive HTTP/1.1 connection, which leaves aiohttp nothing to work out."""
+class _Sent(web.StreamResponse):
+    """Stands for a complete answer on a kept-alive HTTP/1.1 connection, which leaves aiohttp nothing to work out."""
 
     keep_alive = True
 
-    def __init__(self, head: str, headers: CIMultiDict[str], body: bytes) -> None:
-        super().__init__()
-        self._whole = head, headers, body
-
     async def prepare(self, request: web.BaseRequest) -> None:
-        head, headers, body = self._whole
-        await request.writer.write_headers(head, headers)
-        await request.writer.write_eof(body)
+        pass
 
     async def write_eof(self, data: bytes = b"") -> None:
         pass
+
+
+_SENT = _Sent()
 
 
 async def pump(request: web.BaseRequest, answer: Answer) -> web.StreamResponse:
@@ -66,7 +63,8 @@ async def pump(request: web.BaseRequest, answer: Answer) -> web.StreamResponse:
             body = answer.already_read + rest_of(upstream.content)
             if tap:
                 tap(body)
-            return _Whole(f"HTTP/1.1 {upstream.status} {upstream.reason}", headers, body)
+            await _send(request, _serialize_headers(f"HTTP/1.1 {upstream.status} {upstream.reason}", headers) + body)
+            return _SENT
 
     response = _Streamed(status=upstream.status, reason=upstream.reason, headers=headers)
     try:
@@ -81,6 +79,15 @@ async def pump(request: web.BaseRequest, answer: Answer) -> web.StreamResponse:
             log.warning("upstream broke off its response", extra={"cause": type(error).__name__})
             return break_off(request, discard=False)
     return response
+
+
+async def _send(request: web.BaseRequest, message: bytes) -> None:
+    if (transport := request.transport) and not transport.is_closing():
+        transport.write(message)
+        request.writer.output_size += len(message)  # so that no error is ever sent after it
+        if request.protocol.writing_paused:
+            with contextlib.suppress(OSError):  # the caller has left
+                await request.writer.drain()
 
 
 def break_off(request: web.BaseRequest, *, discard: bool) -> web.StreamResponse:

@@ -86,8 +86,9 @@ def _scan_in_runs(api: Api, body: bytes, origin: int, bounds: Bounds) -> Bounds:
         start = origin + skipped
         guesses = _LIKELY_END.finditer(body, start + _RUN_BYTES, start + _LONGEST_RUN)
         for guess in itertools.islice(guesses, _MOST_GUESSES):
+            run = _scan_run(api, body, origin, skipped, guess.end())
             pause()
-            if run := _scan_run(api, body, origin, skipped, guess.end()):
+            if run:
                 bounds += run
                 break
         else:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 from toolmend.conversation import Json
+from toolmend.pacing import pause
 from toolmend.wire import verbatim
 from toolmend.wire.bulky import Loader
 
@@ -22,7 +23,9 @@ def patches_from(text: memoryview, change: Callable[[Json], None], tail: int) ->
     """What `change` does to the JSON. Of a long string, it may rely only on the last `tail` characters."""
     kept = (tail + 1) * _LONGEST_CHARACTER
     change(value := Loader(text, verbatim.load, _SHORTEST_LEFT_OUT + 2 * kept, kept, _place).load())
+    pause()
     written = verbatim.dump(value)
+    pause()
     try:
         return list(_between_places(written, len(text)))
     except ValueError:
