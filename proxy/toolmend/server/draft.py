@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from toolmend.conversation import Mode, Stance
 from toolmend.engine import Context, Decision, Engine, Events, Folded
 from toolmend.loops import Loop, Step
-from toolmend.pacing import paced
+from toolmend.pacing import paced, pause
 from toolmend.progress import State
 from toolmend.server.checkpoints import KEPT_TURNS, Checkpoint
 from toolmend.wire import Endpoint
@@ -109,7 +109,9 @@ class Draft(Struct):
 
     def discard(self) -> None:
         """Frees the turns one by one. Freeing very many at once would hold up every stream."""
+        self.news = None
         for parts in self.steps, self.transcript.turns:
+            pause()
             while parts:
                 parts.pop()
 

@@ -1,5 +1,6 @@
 """What the live view remembers. It is fed on the request path, keeps a bounded amount, and shows it sanitised."""
 
+import itertools
 import time
 from collections import deque
 from collections.abc import Callable
@@ -78,8 +79,8 @@ class Feed:
         self._unmatched: dict[int, Unmatched] = {}
 
     def add(self, events: Events) -> None:
-        notable = [finding for finding in events.findings if finding.outcome.failed or finding.loop]
-        for finding in notable[:_MOST_PER_TURN]:
+        notable = (finding for finding in events.findings if finding.outcome.failed or finding.loop)
+        for finding in itertools.islice(notable, _MOST_PER_TURN):
             if finding.outcome.failed:
                 self._add_failure(finding, events.raw)
             if loop := finding.loop:

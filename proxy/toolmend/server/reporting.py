@@ -1,6 +1,7 @@
 """Turns a request's events into metrics, log lines and escalations."""
 
 import asyncio
+import itertools
 import logging
 from collections.abc import Callable, Mapping
 
@@ -50,7 +51,7 @@ class Reporter:
         log.error("fault while mending; the request goes on", exc_info=error)
 
     def _log_edits(self, events: Events, api: str) -> None:
-        for finding in [finding for finding in events.findings if finding.edit][:_MOST_LINES_PER_TURN]:
+        for finding in itertools.islice((each for each in events.findings if each.edit), _MOST_LINES_PER_TURN):
             fields = {"api": api, "tool": finding.outcome.tool}
             if finding.outcome.code:
                 fields["code"] = finding.outcome.code

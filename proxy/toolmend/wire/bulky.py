@@ -26,6 +26,7 @@ BETWEEN_CHARACTERS = re.compile(rb"(?<=[^\\]{5})(?=[^\x80-\xbf\\])|(?<!\\)(?=\\[
 
 _DEEPEST = 8  # each level scans all that it holds
 _LEEWAY = 1024
+_RUN_BYTES = 256 << 10  # many small values cost far more than a string of their size
 _COMMA = re.compile(rb"[\s,]*")
 _KEY = re.compile(rb'[\s,]*"(?:[^"\\]++|\\.)*+"\s*:\s*')
 _outline = msgspec.json.Decoder(Outline).decode
@@ -55,7 +56,7 @@ class Loader(Struct, frozen=True):
             if len(text) > LARGE:
                 pause()
             if max(map(len, outline.values() if isinstance(outline, dict) else outline), default=0) <= self.longest:
-                return self._in_runs(outline, len(text) // LARGE + 1)
+                return self._in_runs(outline, len(text) // _RUN_BYTES + 1)
             values = [self._load(*span, depth + 1) for span in self._spans(outline, start + 1, end - 1)]
             return dict(zip(outline, values, strict=True)) if isinstance(outline, dict) else values
         except ValueError:  # a long number, a lone surrogate, or a key that is given twice
