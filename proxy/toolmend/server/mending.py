@@ -33,7 +33,8 @@ Value = TypeVar("Value")
 _INLINE_SCANNED_BYTES = 256 << 10
 _INLINE_NEW_BYTES = 128 << 10
 _INLINE_RESULTS = 16
-_HELD_BYTES = 4 << 20
+
+_HELD_BYTES = 4 << 20  # more unread history than this is read hollow, to save memory
 
 
 class Mending:
