@@ -1,5 +1,6 @@
 """Calls, results and turns, as values that know no provider."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
@@ -59,3 +60,8 @@ class Edit(Struct, frozen=True, omit_defaults=True, gc=False):
     """Whether to set the API's failure flag."""
     kept_tail: int = 0
     """How many characters at the end of the text are the client's own, and so follow the replacement."""
+
+
+def digest(data: bytes) -> bytes:
+    """Ledgers are keyed by this, so it can never change."""
+    return hashlib.blake2b(data, digest_size=16).digest()

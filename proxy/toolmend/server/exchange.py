@@ -11,6 +11,7 @@ from multidict import CIMultiDict
 
 from toolmend.conversation import Mode, Stance
 from toolmend.loops import Loop, Step
+from toolmend.pacing import FEW
 from toolmend.server import headers as names
 from toolmend.server.bodies import Share
 from toolmend.server.client import Response
@@ -68,7 +69,7 @@ class Exchanges:
             answer = await self._recover(draft, answer, attempt)
         if endpoint.generates:
             self._conclude(draft, answer)
-        if draft.heavy:
+        if draft.transcript.results > FEW:
             asyncio.get_running_loop().run_in_executor(None, draft.discard)
         return answer
 

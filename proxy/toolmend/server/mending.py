@@ -61,10 +61,7 @@ class Mending:
             known = await self._decisions.recall([each.turn.key for each in earlier], first_wins=api.binds_history)
             if draft.start.cursor.index == 0:
                 self._decisions.keep(list(known))
-        if draft.heavy:
-            await asyncio.to_thread(draft.mend, engine, known)
-        else:
-            draft.mend(engine, known)
+        await offload(draft.heavy, draft.mend, engine, known)
 
         if decides:
             step, newest = draft.steps[-1], turns[-1].turn.key
@@ -120,14 +117,11 @@ class Mending:
     async def _read(self, incoming: Incoming) -> Draft:
         api, body = incoming.endpoint.api, incoming.body
         large = len(body) > LARGE
-        layout = await asyncio.to_thread(self._find_history, api, body) if large else self._find_history(api, body)
-        start, layout = self._checkpoints.latest(api, body, layout)
-        if large or len(body) - (layout.bounds[-1] if start else 0) > _INLINE_SCANNED_BYTES:
-            document = await asyncio.to_thread(Document, api, body, layout)
-        else:
-            document = Document(api, body, layout)
+        start, layout = self._checkpoints.latest(api, body, await offload(large, self._find_history, api, body))
+        unscanned = len(body) - (layout.bounds[-1] if start else 0)
+        document = await offload(large or unscanned > _INLINE_SCANNED_BYTES, Document, api, body, layout)
         self._last_frame = document.layout.frame or self._last_frame
-        thread = await asyncio.to_thread(api.thread, document.field) if large else api.thread(document.field)
+        thread = await offload(large, api.thread, document.field)
         if thread and thread.parent:
             answered = await offload(large or document.item_count > FEW, _first_answered_calls, document)
             key, state, calls, inherited = await self._threads.resume(incoming.upstream, thread, answered)
@@ -144,10 +138,7 @@ class Mending:
         cursor, reminders = start.cursor, self.engine.reminders
         unread = document.size_from(cursor.index)
         heavy = len(document.body) > LARGE or document.item_count - cursor.index > FEW or unread > _INLINE_NEW_BYTES
-        if heavy:
-            transcript = await asyncio.to_thread(read_turns, document, cursor, reminders, hollow=unread > _HELD_BYTES)
-        else:
-            transcript = read_turns(document, cursor, reminders)
+        transcript = await offload(heavy, lambda: read_turns(document, cursor, reminders, hollow=unread > _HELD_BYTES))
         heavy |= transcript.results > _INLINE_RESULTS
         tools = OfferedTools(document, transcript.tool_items, inherited)
         if heavy and thread and thread.stored:  # or saving the reply would parse them on the event loop

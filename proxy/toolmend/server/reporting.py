@@ -1,6 +1,5 @@
 """Turns a request's events into metrics, log lines and escalations."""
 
-import asyncio
 import itertools
 import logging
 from collections.abc import Callable, Mapping
@@ -28,10 +27,7 @@ class Reporter:
             self.fault(fault)
         if not draft.news:
             return
-        if len(draft.news.findings) > _MOST_LINES_PER_TURN:
-            await asyncio.to_thread(self._metrics.count, draft.news)
-        else:
-            self._metrics.count(draft.news)
+        await offload(len(draft.news.findings) > _MOST_LINES_PER_TURN, self._metrics.count, draft.news)
         if draft.steps[-1].decision.edits:
             self._log_edits(draft.news, draft.document.api.name)
         if stop := draft.stop:

@@ -64,8 +64,8 @@ class Anthropic(Api):
         return {"type": "error", "error": {"type": kind, "message": message}}
 
     def thread(self, fields: Fields) -> Thread | None:
-        thread = fields("thread")
-        return Thread(string(thread.get("previous_message_id"))) if thread and isinstance(thread, dict) else None
+        thread = mapping(fields("thread"))
+        return Thread(string(thread.get("previous_message_id"))) if thread else None
 
     def follow(self, event: Object, reply: Reply) -> None:
         match event:
@@ -92,8 +92,7 @@ class Anthropic(Api):
 
 
 def _blocks(content: Json, kind: str) -> list[Object]:
-    blocks = content if isinstance(content, list) else ()
-    return [block for block in blocks if isinstance(block, dict) and block.get("type") == kind]
+    return [block for block in objects(content) if block.get("type") == kind]
 
 
 def _output(block: Object) -> Output:

@@ -23,11 +23,11 @@ LARGE = 2 << 20
 # Where a string can be cut: not inside an escape, a surrogate pair or a UTF-8 sequence. That is well after the last
 # backslash, or before one that begins an escape other than a pair's second half.
 BETWEEN_CHARACTERS = re.compile(rb"(?<=[^\\]{5})(?=[^\x80-\xbf\\])|(?<!\\)(?=\\[^u]|\\u(?![dD][c-fC-F])..)")
+SEPARATOR = re.compile(rb"[\s,]*")
 
 _DEEPEST = 8  # each level scans all that it holds
 _LEEWAY = 1024
 _RUN_BYTES = 256 << 10  # many small values cost far more than a string of their size
-_COMMA = re.compile(rb"[\s,]*")
 _KEY = re.compile(rb'[\s,]*"(?:[^"\\]++|\\.)*+"\s*:\s*')
 _outline = msgspec.json.Decoder(Outline).decode
 
@@ -74,13 +74,13 @@ class Loader(Struct, frozen=True):
 
     def _spans(self, outline: Outline, position: int, end: int) -> Iterator[tuple[int, int]]:
         """msgspec gives no offsets, but it does give lengths."""
-        lead, values = (_KEY, outline.values()) if isinstance(outline, dict) else (_COMMA, outline)
+        lead, values = (_KEY, outline.values()) if isinstance(outline, dict) else (SEPARATOR, outline)
         for raw in paced(values):
             if not (before := lead.match(self.text, position)):
                 break
             position = before.end() + len(raw)
             yield before.end(), position
-        if not _COMMA.fullmatch(self.text, position, end):
+        if not SEPARATOR.fullmatch(self.text, position, end):
             raise ValueError("a key is given twice")
 
     def _abridged(self, start: int, end: int) -> bytes | memoryview:

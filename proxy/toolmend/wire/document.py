@@ -1,13 +1,12 @@
 """A request body, parsed only as far as it is read, and changed only where it is edited."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 import msgspec
 from msgspec import Raw
 
-from toolmend.conversation import Edit, Json
+from toolmend.conversation import Edit, Json, digest
 from toolmend.wire import verbatim
 from toolmend.wire.api import NOTHING, Api, Item, Object
 from toolmend.wire.bulky import LARGE, Loader
@@ -62,7 +61,7 @@ class Document:
 
     def digest(self, data: bytes) -> bytes:
         """Of something that was read. It covers the middle of a huge string, which `read` leaves out."""
-        return self._omissions.digest(data) if self._omissions else hashlib.blake2b(data, digest_size=16).digest()
+        return self._omissions.digest(data) if self._omissions else digest(data)
 
     def edit(self, index: int, edits: Mapping[int, Edit]) -> list[Patch]:
         """What edits the results at these positions of one item. Nothing, if it is nested too deep to write."""

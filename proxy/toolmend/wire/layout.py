@@ -12,12 +12,11 @@ from msgspec import Raw, Struct
 
 from toolmend.pacing import pause
 from toolmend.wire.api import Api
-from toolmend.wire.bulky import LARGE
+from toolmend.wire.bulky import LARGE, SEPARATOR
 
 Bounds: TypeAlias = "array[int]"
 """The start and the end of each item in turn, counted from the start of the first."""
 
-_SEPARATOR = re.compile(rb"[\s,]*")
 _SURROGATE = re.compile(rb"\\(?:(\\|ud[89ab]..\\ud[c-f]..)|ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
 _LIKELY_END = re.compile(rb'\}(?=,\s*\{\s*")')
 _MOST_LOOKALIKES = 16
@@ -111,7 +110,7 @@ def _scan_run(api: Api, body: bytes, origin: int, skipped: int, end: int) -> Bou
 def _locate(api: Api, items: object, text: bytes, end: int, shift: int) -> Bounds:
     bounds = _NONE[:]
     for item in items if isinstance(items, list) else ():
-        start = _SEPARATOR.match(text, end).end()  # type: ignore[union-attr]
+        start = SEPARATOR.match(text, end).end()  # type: ignore[union-attr]
         end = start + len(item)
         if not text.startswith(item, start):
             raise ValueError(f"{api.history!r} is given twice, or cannot be located")

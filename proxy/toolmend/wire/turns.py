@@ -1,12 +1,11 @@
 """Reads a document's items into turns, and writes the turns' edits back."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Raw, Struct
 
-from toolmend.conversation import Call, Edit, Json, Result, Turn, canonical
+from toolmend.conversation import Call, Edit, Json, Result, Turn, canonical, digest
 from toolmend.pacing import paced
 from toolmend.reminders import without_reminders
 from toolmend.wire.api import Output
@@ -52,8 +51,8 @@ class Transcript(Struct, frozen=True):
     """Whether the model wrote before any result came. If not, a turn that ended at the cursor may go on after it."""
 
 
-def chain(key: bytes, *values: Json) -> bytes:
-    return hashlib.blake2b(key + canonical(values), digest_size=16).digest()
+def chain(key: bytes, *values: Json, digest: Callable[[bytes], bytes] = digest) -> bytes:
+    return digest(key + canonical(values))
 
 
 def start_of(document: Document) -> Cursor:
@@ -111,7 +110,7 @@ class _Reader:
 
     def hear_user(self, text: str, reminders: Sequence[str]) -> None:
         if not self.opened:
-            self.key = self.digest(self.key + canonical([text]))
+            self.key = chain(self.key, text, digest=self.digest)
         else:
             self.heard.append(self.digest(text.encode()).hex())
         self.opened = True
@@ -135,7 +134,7 @@ class _Reader:
     def close_turn(self, hollow: bool) -> None:
         # Clients edit the user's later words, so those count only where no call id tells two conversations apart.
         words = () if self.results[0].call.id else self.heard_before
-        self.key = self.digest(self.key + canonical([bool(self.heard_before), words, self.identities]))
+        self.key = chain(self.key, bool(self.heard_before), words, self.identities, digest=self.digest)
         end = self.places[-1][0] + 1
         self.family = self.family or self.key[:_FAMILY_BYTES]
         tool_items = self.tool_items and tuple(index for index in self.tool_items if index < end)
