@@ -83,6 +83,20 @@ def test_each_of_many_conversations_takes_room_once_and_is_found(opening):
     assert read == [[1] * 100] * 12
 
 
+def test_a_fleet_that_differs_only_in_its_task_is_found():
+    """With scripted call ids, such histories end alike. There are more of them here than one shelf holds."""
+    steps = [ok("get_page", "The same long page. " * 2500, page=n) for n in range(2)]
+
+    def body(task, turns):
+        whole = conversation(CHAT, steps[:turns])
+        whole["messages"][0]["content"] = f"Settle ticket {task:03}."
+        return json.dumps(whole).encode()
+
+    checkpoints = Checkpoints(4 << 20)
+    read = [[len(see(checkpoints, body(task, turns))[0]) for task in range(300)] for turns in (1, 2)]
+    assert read == [[1] * 300] * 2
+
+
 def test_past_the_budget_the_conversations_used_longest_ago_are_read_again():
     checkpoints, runs = Checkpoints(20_000), [[ok("get_page", "Fine. " * 50) for _ in range(2)] for _ in range(10)]
     for steps in runs:

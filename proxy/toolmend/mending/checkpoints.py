@@ -5,10 +5,11 @@ Only a shortcut: on a miss, the same turns are parsed and then replayed from the
 
 import secrets
 import time
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
-from xxhash import xxh3_128, xxh3_128_digest
+from xxhash import xxh3_64_intdigest, xxh3_128, xxh3_128_digest
 
 from toolmend.base.conversation import canonical
 from toolmend.base.lru import Lru
@@ -25,7 +26,9 @@ KEPT_TURNS = 4
 _MOST_ALIKE = 256
 _MOST_SIZES_TRIED = 8
 _ENDING_BYTES = 32
-_SHELF_BYTES = 32 << 10
+_SHELF_START_BYTES, _SHELF_END_BYTES = 16 << 10, 32 << 10
+_SHELF_SIZES = (*range(0, 1024, 128), *(lead << shift for shift in range(8, 40) for lead in range(4, 8)))
+"""The sizes at which histories are shelved: four for each doubling."""
 _BASE_WEIGHT = 4096
 _SEED = secrets.randbits(63)
 
@@ -52,7 +55,7 @@ class _Prefix(Struct, frozen=True):
 class Trail(Struct, frozen=True, eq=False):
     """The last few checkpoints of one conversation."""
 
-    shelf: bytes
+    shelf: int
     prefixes: tuple[_Prefix, ...]
     bounds: Bounds
     weight: int
@@ -83,17 +86,17 @@ def own_match(matches: Iterable[Match], document: Document, credential: str) -> 
 
 
 class Checkpoints:
-    """Trails are shelved by a hash of their recent history, so that finding one does not depend on their number."""
+    """Trails are shelved by a hash of their history, so that finding one does not depend on their number."""
 
     def __init__(self, memory_bytes: int) -> None:
-        self._shelves: Lru[bytes, tuple[Trail, ...]] = Lru(memory_bytes)
+        self._shelves: Lru[int, tuple[Trail, ...]] = Lru(memory_bytes)
 
     def find(self, api: Api, history: memoryview) -> Iterator[Match]:
         """The trails that this history goes on from, the likeliest first."""
         digests: dict[int, bytes] = {}
         now = time.monotonic()
-        for shelf in _shelves_for(history):
-            for trail in self._shelves.peek(shelf) or ():
+        for shelf_size in reversed(_SHELF_SIZES[: bisect_left(_SHELF_SIZES, len(history))]):
+            for trail in self._shelves.peek(_shelf(history, shelf_size)) or ():
                 for shared in range(len(trail.prefixes), 0, -1):
                     prefix = trail.prefixes[shared - 1]
                     size, ending = prefix.size, prefix.ending
@@ -122,14 +125,14 @@ class Checkpoints:
             prefixes.append(_Prefix(checkpoint, size, hasher.digest(), bytes(history[:size][-_ENDING_BYTES:]) + b","))
             hashed = size
         del prefixes[:-KEPT_TURNS]
-        shelf = _shelf(history, _rounded(prefixes[0].size))
+        shelf = _shelf(history, _SHELF_SIZES[bisect_right(_SHELF_SIZES, prefixes[0].size) - 1])
         if resumed:
             self._shelve(resumed.trail.shelf, without=resumed.trail)
         caller = None if credential is None else hash(credential)
         weight = _weight(checkpoints[-1]) + len(bounds) * bounds.itemsize
         self._shelve(shelf, Trail(shelf, tuple(prefixes), bounds, weight, document.tools_digest, caller))
 
-    def _shelve(self, shelf: bytes, *added: Trail, without: Trail | None = None) -> None:
+    def _shelve(self, shelf: int, *added: Trail, without: Trail | None = None) -> None:
         trails = (*added, *(trail for trail in self._shelves.peek(shelf) or () if trail is not without))[:_MOST_ALIKE]
         if trails:
             self._shelves.put(shelf, trails, sum(trail.weight for trail in trails))
@@ -137,22 +140,12 @@ class Checkpoints:
             self._shelves.discard(shelf)
 
 
-def _rounded(size: int) -> int:
-    """Down to three significant bits, or to 0 for a short history."""
-    dropped = max(size.bit_length() - 3, 7)
-    return size >> dropped << dropped
-
-
-def _shelf(history: memoryview, size: int) -> bytes:
-    """Stands for the history up to this size, of which it hashes only the end."""
-    return xxh3_128_digest(history[max(size - _SHELF_BYTES, 0) : size], _SEED ^ size)
-
-
-def _shelves_for(history: memoryview) -> Iterator[bytes]:
-    """A shelf for each rounded size, the longest first."""
-    size = len(history)
-    while size:
-        yield _shelf(history, size := _rounded(size - 1))
+def _shelf(history: memoryview, size: int) -> int:
+    """Stands for the history up to this size. Of a long one, only the start and the end are hashed."""
+    if size <= _SHELF_END_BYTES:
+        return xxh3_64_intdigest(history[:size], _SEED)
+    start = xxh3_64_intdigest(history[:_SHELF_START_BYTES], _SEED ^ size)
+    return xxh3_64_intdigest(history[size - _SHELF_END_BYTES : size], start)
 
 
 def _weight(checkpoint: Checkpoint) -> int:
