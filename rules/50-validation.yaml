@@ -1,7 +1,16 @@
 # The call itself is wrong. Where the error is vague or unknown, the tool's schema says how.
 terms:
   argument: [param, params, parameter*, argument*, field, fields, property]
-  sum: [amount, cents]
+  money: [amount, amt, price, cost, fee, tip, budget, bid, deposit, salary, discount, subtotal, total, sum]
+  coins: [cents, pence, dollars, euros, usd, eur, gbp]
+  sum:  # the name of an argument
+    - (<money>/<coins>) [in] [minor] [value/units/decimal/micros/<coins>]$
+    - amount (to */per */off/due/paid)$
+  bound:
+    - (at least/at most/min/minimum/max/maximum/between/exceed*/limit/out of range/multiple of/increment*)
+    - (greater/less/more/higher/lower) than
+    - too (small/low/large/big/high)
+    - (below/above/positive/negative)
   type: [integer, int, number, float, string, str, boolean, bool, array, list, object, dictionary]
 
 rules:
@@ -145,7 +154,6 @@ rules:
 
   - code: VALIDATION_TOO_LARGE
     match:
-      - {phrases: "<sum> [is] too (large/big)", next_call: never}  # another sum is for the user to choose
       - status: [413, 414, 431]
       - phrases:
           - too (large/long/big/wide)
@@ -282,20 +290,57 @@ rules:
       - result: "Error: day: Input should be a valid date or datetime, invalid character in year"
       - {result: "Error: Input should be a valid date or datetime, day value is outside expected range", matches: false}
 
+  # Told to correct a sum of money, a model pays the nearest one that is allowed, which nobody has agreed to.
+  - code: VALIDATION_AMOUNT_REFUSED
+    match:
+      - violation: value
+        cause: *vague
+        field: <sum>
+        unless: &only_reads {traits: {reads: true, writes: false}}
+      - {cause: VALIDATION_INVALID_ARGUMENT, field: <sum>, unless: *only_reads}
+      - cause: &out_of_bounds "VALIDATION_{INVALID_ARGUMENT,TOO_LARGE,REJECTED}"
+        field: <sum>
+        phrases: <bound>
+        unless: *only_reads
+      # The error may call it a sum, whatever the argument's name.
+      - cause: *out_of_bounds
+        phrases:
+          - (amount/cents/price/(order/payment/charge) (total/value)) ... <bound>
+          - (min/minimum/max/maximum) [*] (amount/price/charge/payment/bid/deposit)
+          - <bound> ... <number> <coins>
+        unless: [*only_reads, {phrases: amount of (data/memory/time/text/items/requests)}]
+      - cause: *out_of_bounds
+        text: '(least|most|than|between|exceeds?|minimum|maximum)( of| is|:)? [$€£¥] ?\d'
+        unless: *only_reads
+    message: The amount is not accepted.
+    retryable: false
+    action: ask_user
+    next_call: never
+    field: "{error.field}"
+    next_actions: ["If you miswrote the agreed amount, correct it. Otherwise ask the user."]
+    do_not: [Change or split it just to get it accepted.]
+    autonomous:
+      next_actions: ["If you miswrote the agreed amount, correct it. Otherwise report it."]
+    examples:
+      - tool: create_charge
+        arguments: {amount: 30, currency: usd}
+        result: "InvalidRequestError: Amount must be at least 50 cents"
+        data: {field: amount}
+      - tool: create_charge
+        arguments: {total_cents: 30, currency: usd}
+        result: "Error: 400 Bad Request"
+        tools: &charges
+          create_charge: {properties: {total_cents: {minimum: 50}, currency: {enum: [usd, eur]}}}
+      - tool: create_charge
+        arguments: {total_cents: 300, currency: dollars}
+        result: "Error: 400 Bad Request"
+        tools: *charges
+        matches: false
+      - {tool: search_hotels, arguments: {price: 0}, result: "Error: price must be at least 1", matches: false}
+
   - code: VALIDATION_INVALID_ARGUMENT
     match:
-      # Another sum is for the user to choose. A model that must call would pay the nearest one that is allowed.
-      - {violation: value, cause: *vague, arguments: {amount: .}, next_call: never}
-      - {violation: value, cause: *vague, phrases: <sum>, next_call: never}
       - {violation: value, cause: *vague}
-      - phrases:
-          - <sum> ... must be (at least/at most/greater/less/between/positive/one of)
-          - <sum> ... input should be (greater/less/a multiple)
-          - <sum> ... (cannot/must not/may not) exceed
-          - <sum> ... (exceed* the max*/maximum of <number>/out of range)
-          - <sum> ... (greater/less) than (the maximum/the minimum/or equal to)
-        unless: {status: [404, 502, 503, 504]}
-        next_call: never
       - phrases:
           - (validation error* for/input should)  # pydantic
           - must be (one of/between/at least/at most/greater/less/positive/a valid/before/after/in <number>)

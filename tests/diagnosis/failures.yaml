@@ -239,7 +239,7 @@
 - [make_payment, PAYMENT_DECLINED, '{"transactionResponse":{"responseCode":"2","errors":[{"errorCode":"2","errorText":"This transaction has been declined."}]}}']
 - [make_payment, PAYMENT_DECLINED, '{"id":"pay_1","approved":false,"status":"Declined","response_code":"20051","response_summary":"Insufficient Funds"}']
 - [transfer_funds, PAYMENT_DECLINED, "Insufficient funds: balance 20.00, requested 50.00"]
-- [refund, VALIDATION_REJECTED, "Refund amount ($90.00) is greater than charge amount ($50.00)", {flagged: true}]
+- [refund, VALIDATION_AMOUNT_REFUSED, "Refund amount ($90.00) is greater than charge amount ($50.00)", {flagged: true}]
 - [calculator, INTERNAL_TOOL_BUG, "ZeroDivisionError('float division by zero')"]
 - [get_time, VALIDATION_INVALID_ARGUMENT, "ZoneInfoNotFoundError: 'No time zone found with key Mars/Base'", {arguments: {zone: Mars/Base}, category: true}]
 - [set_mode, VALIDATION_INVALID_ARGUMENT, '"mode" must be one of [eco, boost]', {arguments: {mode: turbo}, data: {field: mode}}]

@@ -42,6 +42,15 @@ def test_each_condition(fire, condition, holds, fails):
         assert fire({"text": "askew", "unless": {condition: holds}}).code == "UNMATCHED"
 
 
+def test_field_is_the_argument_that_breaks_the_schema_or_else_the_one_that_is_blamed(fire):
+    blames_the_day, offered = "Error: day is askew", {"tools": {"fit": {"properties": {"count": {"maximum": 1}}}}}
+    assert fire({"field": "day"}, blames_the_day).code == "MINE"
+    assert fire({"field": "count"}, blames_the_day).code == "UNMATCHED"
+    assert fire({"field": "count"}, "Error: askew", "fit", offered).code == "MINE"
+    assert fire({"field": "*"}, "Error: askew").code == "UNMATCHED"
+    assert fire({"text": "askew", "unless": {"field": "day"}}, blames_the_day).code == "UNMATCHED"
+
+
 def test_all_conditions_of_any_alternative(fire):
     assert fire({"status": 418, "text": "absent"}).code == "UNMATCHED"
     assert fire([{"status": 418, "text": "absent"}, {"error_code": "E7"}]).code == "MINE"

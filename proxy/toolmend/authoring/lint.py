@@ -9,7 +9,7 @@ from toolmend.rules.format import Match
 from toolmend.rules.phrases import Phrase
 from toolmend.rules.rulebook import Entry, Rulebook
 
-_CHOICES = ("tool", "text", "phrases", "words", "status", "exception", "error_code", "violation", "cause")
+_CHOICES = ("tool", "text", "phrases", "words", "field", "status", "exception", "error_code", "violation", "cause")
 _REQUIREMENTS = ("traits", "body", "arguments")
 
 

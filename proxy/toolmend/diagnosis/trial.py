@@ -12,7 +12,7 @@ from toolmend.diagnosis.decoding import Decoded, start_of
 from toolmend.diagnosis.detect.detection import DENIED, Detection
 from toolmend.diagnosis.detect.observed import Observed
 from toolmend.diagnosis.literals import parse
-from toolmend.diagnosis.read.extraction import Reader, exception_name, searchable
+from toolmend.diagnosis.read.extraction import Reader, blamed_argument, exception_name, searchable
 from toolmend.diagnosis.verdict import IGNORED, UNMATCHED, Diagnosis, Explanation
 from toolmend.rules.facts import Case, Facts, lookup
 from toolmend.rules.rulebook import Hit, Rulebook, Scope
@@ -67,7 +67,7 @@ class Trial:
 
         def case_of(call: Call, traits: frozenset[str]) -> Case:
             attempt, exception = lambda: self.attempt(facts.fingerprint), lambda: exception_name(facts, vocabulary)
-            return Case(call, traits, facts, seen.tools, attempt, check.kinds, exception)
+            return Case(call, traits, facts, seen.tools, attempt, check.kinds, exception, check.field)
 
         if (sent := seen.result.call) is not seen.call:
             case = case_of(sent, self.rulebook.profile(sent.tool).traits | seen.traits & {"repeatable"})
@@ -154,6 +154,11 @@ class _SchemaCheck:
         # An error that blames another argument has stated its cause.
         is_beside_the_point = found and named and named not in str(found.field)
         return None if is_beside_the_point and lookup(call.arguments, named) is not None else found
+
+    def field(self) -> str:
+        if self.violation and self.violation.field:
+            return self.violation.field
+        return blamed_argument(self.facts, self.seen.call, self.seen.vocabulary)
 
     def kinds(self) -> tuple[str, ...]:
         if not self.violation:

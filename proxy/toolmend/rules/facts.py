@@ -46,6 +46,8 @@ class Case(Struct, frozen=True):
     attempt: Callable[[], int]
     violation: Callable[[], tuple[str, ...]]
     exception: Callable[[], str]
+    field: Callable[[], str]
+    """The path of the argument at fault, if one is."""
 
 
 def lookup(value: Json, path: str) -> Json:

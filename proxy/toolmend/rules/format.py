@@ -55,6 +55,8 @@ class Conditions(Documented):
     """Dotted paths into the result's JSON, each with a pattern to search in its value."""
     arguments: Mapping[Glob, Pattern] = {}
     """Dotted paths into the call's arguments, as globs, each with a pattern to search in its value."""
+    field: Several[Phrase] = ()
+    """Phrases for the name of the argument at fault: one that breaks the schema, or else one that the error blames."""
     min_attempt: PositiveInt = 1
     """Holds from this attempt on. Attempts count the turns in which this tool gave this error."""
     violation: Several[ViolationKind] = ()

@@ -14,9 +14,10 @@ from toolmend.base.patterns import PatternSet, PhraseSet, encode, from_glob
 from toolmend.rules.facts import Case, Facts, leaves, lookup
 from toolmend.rules.format import Conditions
 from toolmend.rules.phrases import padded
-from toolmend.rules.words import whole_words
+from toolmend.rules.words import whole_words, words
 
 _LONGEST_VALUE = 8192
+_LONGEST_PATH = 200
 _REMEMBERED = 128
 _LONGEST_REMEMBERED = 500
 
@@ -63,6 +64,7 @@ class Matcher:
         self._tool = Index((each.tool for each in alternatives), from_glob)
         self._text = Index(each.text for each in alternatives)
         self._phrases = Index(([phrase.pattern for phrase in each.phrases] for each in alternatives), kind=PhraseSet)
+        self._field = Index(([phrase.pattern for phrase in each.field] for each in alternatives), kind=PhraseSet)
         self._words = Index((each.words for each in alternatives), whole_words, PhraseSet)
         self._status = Index((each.status for each in alternatives), lambda status: status.replace("x", "."))
         self._exception = Index((each.exception for each in alternatives), from_glob)
@@ -100,6 +102,7 @@ class Matcher:
             or (wanted.offered is not None and _is_offered(case) is not wanted.offered)
             or (wanted.exception and not self._exception.allows(encode(case.exception())) >> bit & 1)
             or (wanted.violation and set(wanted.violation).isdisjoint(case.violation()))
+            or (wanted.field and not self._field.allows(padded(words(case.field()[-_LONGEST_PATH:]))) >> bit & 1)
         ):
             return None
         return self._searches[bit].run(case)
