@@ -1,14 +1,17 @@
 # The call itself is wrong. Where the error is vague or unknown, the tool's schema says how.
 terms:
   argument: [param, params, parameter*, argument*, field, fields, property]
-  money: [amount, amt, price, cost, fee, tip, budget, bid, deposit, salary, discount, subtotal, total, sum]
-  coins: [cents, pence, dollars, euros, usd, eur, gbp]
+  money:
+    - (amount*/amt/money/price/cost/fee/tip/budget/bid/deposit/refund/salary)
+    - (subtotal/total/notional/funds/spend (cap/limit))
+  currency: [cents, pence, dollars, euros, usd, eur, gbp, inr, jpy, cny, cad, aud, chf, brl, sats]
   sum:  # the name of an argument
-    - (<money>/<coins>) [in] [minor] [value/units/decimal/micros/<coins>]$
-    - amount (to */per */off/due/paid)$
+    - (<money>/<currency>) [in] [minor] [value/units/decimal/micros/<currency>/<number>]$
+    - <money> (to */per */off/due/paid/requested)$
+  paid: [amount, cents, price, payment, charge, transfer, transaction, refund, donation, order (total/value)]
   bound:
-    - (at least/at most/min/minimum/max/maximum/between/exceed*/limit/out of range/multiple of/increment*)
-    - (greater/less/more/higher/lower) than
+    - (at least/at most/min/minimum/max/maximum/between/exceed*/limit/out of range/multiple* of/increment*)
+    - (greater/less/more/higher/lower/larger/smaller) than
     - too (small/low/large/big/high)
     - (below/above/positive/negative)
   type: [integer, int, number, float, string, str, boolean, bool, array, list, object, dictionary]
@@ -127,6 +130,76 @@ rules:
       - {result: "Error: 400 Bad Request", tools: *weather, data: {field: city}}
       - {result: "'city' is a required property", data: {field: city}}
       - {result: "Error: 401 authentication is required", matches: false}
+
+  # Told to correct a sum of money, a model pays the nearest one that is allowed, which nobody has agreed to.
+  - code: VALIDATION_AMOUNT_REFUSED
+    match:
+      # The argument at fault is a sum.
+      - violation: value
+        cause: *vague
+        field: <sum>
+        arguments: &a_sum
+          "*{amount,amt,money,cents,price,cost,fee,tip,budget,bid,deposit,refund,salary,total,notional,funds,spend}*":
+            '^-?[\d.]+$'
+        unless: &no_payment
+          - &only_reads {traits: {reads: true, writes: false}}
+          - violation: type  # the same sum in another form will do
+          - traits: {interacts: true}
+          - field: (token*/thinking)
+          - phrases: (characters/too long/total size/amount of (data/memory/time/text/*s))
+          - text: '\n(LINE \d+|QUERY):'  # PostgreSQL repeats the statement
+      - {cause: "VALIDATION_{TOO_LARGE,INVALID_ARGUMENT}", field: <sum>, arguments: *a_sum, unless: *no_payment}
+      - {cause: VALIDATION_REJECTED, field: <sum>, arguments: *a_sum, phrases: (invalid/must), unless: *no_payment}
+      - cause: &refusal "VALIDATION_{TOO_LARGE,INVALID_ARGUMENT,REJECTED,WRONG_TYPE}"
+        field: <sum>
+        arguments: *a_sum
+        phrases: <bound>
+        unless: *no_payment
+      - violation: type  # it would have to be rounded, or its unit guessed
+        cause: *vague
+        field: <sum>
+        arguments: {"*{amount,cents,price,total}*": '^\d+\.\d*[1-9]'}
+        unless: *only_reads
+      # The error speaks of a sum, whatever the argument's name.
+      - cause: *refusal
+        phrases:
+          - <paid> [*] [*] (must/should/cannot/may/is) ... <bound> ... <number>
+          - <paid> [is] (too (small/low/large/big/high)/exceeds [the] max*)
+          - (min/minimum/max/maximum) [*] (amount/charge/payment/bid/deposit)
+          - <bound> ... (<number> <currency>/<currency> <number>)
+        unless: *no_payment
+      - cause: *refusal
+        text: '(least|most|than|equal to|between|exceeds?|m(in|ax)imum|limit)( of| is|:)? (\w*\p{Sc} ?\d|\d+ ?\p{Sc})'
+        unless: *no_payment
+      - cause: *refusal
+        arguments: {"*{amount,cents,price}": '^-?[\d.]+$'}
+        phrases: ^ ... <number> is (less than/greater than/not one of/not a multiple)  # jsonschema names no argument
+        unless: [*only_reads, {field: "*"}]
+    message: The amount is not accepted.
+    retryable: false
+    action: ask_user
+    next_call: never
+    field: "{error.field}"
+    next_actions: ["If you miswrote the agreed amount, correct it. Otherwise ask the user."]
+    do_not: [Change or split it just to get it accepted.]
+    autonomous:
+      next_actions: ["If you miswrote the agreed amount, correct it. Otherwise report it."]
+    examples:
+      - tool: create_charge
+        arguments: {amount: 30, currency: usd}
+        result: "InvalidRequestError: Amount must be at least 50 cents"
+        data: {field: amount}
+      - tool: create_charge
+        arguments: {total_cents: 30, currency: usd}
+        result: "Error: 400 Bad Request"
+        tools: &charges
+          create_charge: {properties: {total_cents: {minimum: 50}, currency: {enum: [usd, eur]}}}
+      - tool: create_charge
+        arguments: {total_cents: 300, currency: dollars}
+        result: "Error: 400 Bad Request"
+        tools: *charges
+        matches: false
+      - {tool: search_hotels, arguments: {price: 0}, result: "Error: price must be at least 1", matches: false}
 
   - code: VALIDATION_WRONG_TYPE
     match:
@@ -289,54 +362,6 @@ rules:
         data: {field: day}
       - result: "Error: day: Input should be a valid date or datetime, invalid character in year"
       - {result: "Error: Input should be a valid date or datetime, day value is outside expected range", matches: false}
-
-  # Told to correct a sum of money, a model pays the nearest one that is allowed, which nobody has agreed to.
-  - code: VALIDATION_AMOUNT_REFUSED
-    match:
-      - violation: value
-        cause: *vague
-        field: <sum>
-        unless: &only_reads {traits: {reads: true, writes: false}}
-      - {cause: VALIDATION_INVALID_ARGUMENT, field: <sum>, unless: *only_reads}
-      - cause: &out_of_bounds "VALIDATION_{INVALID_ARGUMENT,TOO_LARGE,REJECTED}"
-        field: <sum>
-        phrases: <bound>
-        unless: *only_reads
-      # The error may call it a sum, whatever the argument's name.
-      - cause: *out_of_bounds
-        phrases:
-          - (amount/cents/price/(order/payment/charge) (total/value)) ... <bound>
-          - (min/minimum/max/maximum) [*] (amount/price/charge/payment/bid/deposit)
-          - <bound> ... <number> <coins>
-        unless: [*only_reads, {phrases: amount of (data/memory/time/text/items/requests)}]
-      - cause: *out_of_bounds
-        text: '(least|most|than|between|exceeds?|minimum|maximum)( of| is|:)? [$€£¥] ?\d'
-        unless: *only_reads
-    message: The amount is not accepted.
-    retryable: false
-    action: ask_user
-    next_call: never
-    field: "{error.field}"
-    next_actions: ["If you miswrote the agreed amount, correct it. Otherwise ask the user."]
-    do_not: [Change or split it just to get it accepted.]
-    autonomous:
-      next_actions: ["If you miswrote the agreed amount, correct it. Otherwise report it."]
-    examples:
-      - tool: create_charge
-        arguments: {amount: 30, currency: usd}
-        result: "InvalidRequestError: Amount must be at least 50 cents"
-        data: {field: amount}
-      - tool: create_charge
-        arguments: {total_cents: 30, currency: usd}
-        result: "Error: 400 Bad Request"
-        tools: &charges
-          create_charge: {properties: {total_cents: {minimum: 50}, currency: {enum: [usd, eur]}}}
-      - tool: create_charge
-        arguments: {total_cents: 300, currency: dollars}
-        result: "Error: 400 Bad Request"
-        tools: *charges
-        matches: false
-      - {tool: search_hotels, arguments: {price: 0}, result: "Error: price must be at least 1", matches: false}
 
   - code: VALIDATION_INVALID_ARGUMENT
     match:

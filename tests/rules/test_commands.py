@@ -176,6 +176,11 @@ def test_explain_names_the_phrase_that_fired():
     assert "matched on the phrase `card [has/is] expired`" in run("explain", "--flagged", "The card has expired")[1]
 
 
+def test_explain_names_the_argument_at_fault():
+    shown = run("explain", "--tool", "pay", "--arguments", '{"unit_price": 3}', "Error: unit_price must be at least 5")
+    assert 'matched on arguments {"unit_price": 3} and field "unit_price"' in shown[1]
+
+
 @pytest.mark.parametrize(
     ("signal", "message"),
     [

@@ -13,7 +13,7 @@ from toolmend.diagnosis.resolving import resolve
 from toolmend.diagnosis.verdict import UNMATCHED, Diagnosis, Explanation
 from toolmend.engine.fold import Engine
 from toolmend.mending.offline import mend_offline
-from toolmend.rules.facts import Facts
+from toolmend.rules.facts import Case
 from toolmend.rules.loading import load_rules
 from toolmend.rules.phrases import padded
 from toolmend.rules.rulebook import Hit
@@ -121,11 +121,11 @@ class Explainer:
                 f"{name}={_show(value, sanitiser)}" for name, value in known.items() if value not in (None, "")
             ]:
                 yield _row("Facts", " ".join(shown))
-            yield from _rules(found.hit, facts, "Rule", sanitiser) if found.hit else [_row("Rule", "none matches")]
+            yield from _rules(found.hit, found.case, "Rule", sanitiser) if found.hit else [_row("Rule", "none matches")]
 
 
-def _rules(hit: Hit, facts: Facts, label: str, sanitiser: Sanitiser) -> Iterator[str]:
-    match = hit.match
+def _rules(hit: Hit, case: Case, label: str, sanitiser: Sanitiser) -> Iterator[str]:
+    match, facts = hit.match, case.facts
     unsaid = {"unless", "guess", "successes", *(["cause"] if hit.replaces else [])}
     reasons = []
     for name, value in match.model_dump(exclude_defaults=True, exclude=unsaid).items():
@@ -133,6 +133,10 @@ def _rules(hit: Hit, facts: Facts, label: str, sanitiser: Sanitiser) -> Iterator
             fired = next(phrase for phrase in match.phrases if regex(phrase.pattern).search(padded(facts.words)))
             reasons.append(f"the phrase `{fired}`")
             continue
+        if name == "field":
+            value = case.field()
+        if name == "arguments":
+            value = hit.arguments
         if name in ("text", "words"):
             pattern = either(value) if name == "text" else whole_words(either(value))
             found = regex(pattern).search(facts.text if name == "text" else words(sanitiser.text(facts.reason)))
@@ -142,7 +146,7 @@ def _rules(hit: Hit, facts: Facts, label: str, sanitiser: Sanitiser) -> Iterator
     how = "guessed from" if match.guess else "matched on"
     yield _row(label, f"{hit.entry.rule.code} ({hit.entry.place}), {how} {' and '.join(reasons) or 'its cause'}")
     if hit.replaces:
-        yield from _rules(hit.replaces, facts, "Cause", sanitiser)
+        yield from _rules(hit.replaces, case, "Cause", sanitiser)
 
 
 def _show(value: Json, sanitiser: Sanitiser) -> str:
