@@ -14,7 +14,7 @@ from toolmend.ledger.sources import Caller
 from toolmend.ledger.stateful import Detour
 from toolmend.ledger.windows import Link
 from toolmend.mending.checkpoints import KEPT_TURNS, Checkpoint, Checkpoints, Match
-from toolmend.mending.folding import fold_turns
+from toolmend.mending.folding import fold_turns, with_pauses
 from toolmend.wire import Endpoint
 from toolmend.wire.apis.api import ProviderThread
 from toolmend.wire.apis.values import Object
@@ -122,7 +122,7 @@ class Draft(Struct):
         turns = self.transcript.turns
         self.unrecorded = {key: link.decision for key, link in links.items() if key not in known}
         steps = fold_turns(engine, self.document, self.start, turns, self.context, {**known, **self.unrecorded}, links)
-        for index, step in enumerate(steps):
+        for index, step in enumerate(with_pauses(steps) if self.heavy else steps):
             if step.events and step.events.fault:
                 self.faults.append(step.events.fault)
             if step.events and not (index == len(turns) - 1 and self.transcript.unanswered):

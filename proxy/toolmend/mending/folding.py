@@ -1,6 +1,7 @@
 """The loop over a request's turns, which the proxy, the library and replay share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import structs
 
@@ -9,6 +10,9 @@ from toolmend.ledger.windows import Link
 from toolmend.mending.checkpoints import Checkpoint
 from toolmend.wire.document import Document
 from toolmend.wire.turns import PlacedTurn, read_again
+
+_RESULTS_BETWEEN_PAUSES = 64
+_PAUSE_SECONDS = 0.0001
 
 
 def fold_turns(
@@ -34,3 +38,18 @@ def fold_turns(
             step = structs.replace(step, state=link.state)
         yield step
         state, cursor = step.state, placed.after
+
+
+def with_pauses(steps: Iterable[Folded]) -> Iterator[Folded]:
+    """Lets the event loop and the ledger run beside a long fold on a thread.
+
+    Python hands its lock to a thread that has waited a whole switch interval. RE2 restarts that wait whenever it drops
+    the lock for a moment, so with no pause the ledger can wait past its timeout.
+    """
+    results = 0
+    for step in steps:
+        yield step
+        results += len(step.decision.outcomes)
+        if results >= _RESULTS_BETWEEN_PAUSES:
+            time.sleep(_PAUSE_SECONDS)
+            results = 0
