@@ -42,7 +42,7 @@ def turn(results: Sequence[tuple[str, str, bool]], number: int = 0, *, marked: b
     calls: list[dict[str, Any]] = []
     answers: list[dict[str, Any]] = []
     for position, (tool, text, failed) in enumerate(results):
-        id = f"toolu_{number}_{position}"
+        id = f"toolu_01A{number:04}x{position}"  # like a model's, for which a failure is also filed under its call
         calls.append({"type": "tool_use", "id": id, "name": tool, "input": {"page": number + position}})
         answers.append({"type": "tool_result", "tool_use_id": id, "content": text, "is_error": failed})
     if marked:
