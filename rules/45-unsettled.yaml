@@ -84,6 +84,10 @@ rules:
       - cause: INTERNAL_{ERROR,BAD_RESPONSE}
         traits: {repeatable: false}
         unless: [{retryable: true}, {violation: malformed}]
+      - cause: "{INTERNAL_TOOL_BUG,TOOL_NO_REASON}"  # a tool need not enforce its schema, and may have paid first
+        violation: [value, type]
+        field: (amount/cents/price/total)$
+        traits: {writes: true}
       - cause: "{AUTH,CONFLICT,NOT_FOUND,PAYMENT,PROVIDER,RATE_LIMIT,VALIDATION}_*"  # a later step failed
         phrases:
           - (succeeded/went through/<done>) [successfully] (but/however)
@@ -108,4 +112,8 @@ rules:
     examples:
       - {tool: create_ticket, result: 500 Internal Server Error}
       - {tool: create_charge, result: "Error: the card was charged, but the receipt's address is invalid"}
+      - tool: create_charge
+        arguments: {amount: 30}
+        result: "KeyError: 'receipt'"
+        tools: {create_charge: {properties: {amount: {minimum: 50}}}}
       - {tool: get_ticket, result: 500 Internal Server Error, matches: false}

@@ -3,12 +3,12 @@ terms:
   argument: [param, params, parameter*, argument*, field, fields, property]
   money:
     - (amount*/amt/money/price/cost/fee/tip/budget/bid/deposit/refund/salary)
-    - (subtotal/total/notional/funds/spend (cap/limit))
+    - (subtotal/total/sum/discount/notional/funds/spend (cap/limit))
   currency: [cents, pence, dollars, euros, usd, eur, gbp, inr, jpy, cny, cad, aud, chf, brl, sats]
   sum:  # the name of an argument
     - (<money>/<currency>) [in] [minor] [value/units/decimal/micros/<currency>/<number>]$
     - <money> (to */per */off/due/paid/requested)$
-  paid: [amount, cents, price, payment, charge, transfer, transaction, refund, donation, order (total/value)]
+  paid: [amount, cents, price, payment, charge, transfer, refund, donation, (order/transaction) (total/value)]
   bound:
     - (at least/at most/min/minimum/max/maximum/between/exceed*/limit/out of range/multiple* of/increment*)
     - (greater/less/more/higher/lower/larger/smaller) than
@@ -135,44 +135,48 @@ rules:
   - code: VALIDATION_AMOUNT_REFUSED
     match:
       # The argument at fault is a sum.
-      - violation: value
+      - violation: [value, fraction]
         cause: *vague
         field: <sum>
-        arguments: &a_sum
-          "*{amount,amt,money,cents,price,cost,fee,tip,budget,bid,deposit,refund,salary,total,notional,funds,spend}*":
-            '^-?[\d.]+$'
         unless: &no_payment
           - &only_reads {traits: {reads: true, writes: false}}
-          - violation: type  # the same sum in another form will do
-          - traits: {interacts: true}
-          - field: (token*/thinking)
-          - phrases: (characters/too long/total size/amount of (data/memory/time/text/*s))
+          - &scrolls {traits: {interacts: true}, field: amount}
+          - field: (token*/thinking) (budget/total)
+          - phrases: (price id/total size/amount of (data/memory/time/text/items/requests/tokens/results/rows/files))
           - text: '\n(LINE \d+|QUERY):'  # PostgreSQL repeats the statement
-      - {cause: "VALIDATION_{TOO_LARGE,INVALID_ARGUMENT}", field: <sum>, arguments: *a_sum, unless: *no_payment}
-      - {cause: VALIDATION_REJECTED, field: <sum>, arguments: *a_sum, phrases: (invalid/must), unless: *no_payment}
       - cause: &refusal "VALIDATION_{TOO_LARGE,INVALID_ARGUMENT,REJECTED,WRONG_TYPE}"
         field: <sum>
-        arguments: *a_sum
         phrases: <bound>
         unless: *no_payment
-      - violation: type  # it would have to be rounded, or its unit guessed
-        cause: *vague
+      - cause: VALIDATION_{INVALID_ARGUMENT,REJECTED}
         field: <sum>
-        arguments: {"*{amount,cents,price,total}*": '^\d+\.\d*[1-9]'}
-        unless: *only_reads
+        phrases: (invalid/must/should/not valid)
+        arguments: {"*": '^\W{0,2}\d'}
+        unless:
+          - *only_reads
+          - *scrolls
+          - violation: type  # the same sum in another form will do
+          - phrases: (id/one of/characters)
+      - cause: VALIDATION_WRONG_TYPE  # it would have to be rounded, or its unit guessed
+        field: <sum>
+        phrases: (int/integer/whole number)
+        arguments: {"*": '^\d+\.\d*[1-9]'}
+        unless: *no_payment
       # The error speaks of a sum, whatever the argument's name.
       - cause: *refusal
         phrases:
-          - <paid> [*] [*] (must/should/cannot/may/is) ... <bound> ... <number>
-          - <paid> [is] (too (small/low/large/big/high)/exceeds [the] max*)
+          - <paid> [of */<number> [<number>]] (must/should/cannot/may/is) ... <bound>
+          - <paid> [of * *] [is] (too (small/low/large/big/high)/exceeds [the] (max*/limit)/out of range/below min*)
           - (min/minimum/max/maximum) [*] (amount/charge/payment/bid/deposit)
-          - <bound> ... (<number> <currency>/<currency> <number>)
         unless: *no_payment
+      - cause: *refusal
+        phrases: <bound> ... (<number> <currency>/<currency> <number>)
+        unless: &only_quoted [*only_reads, {phrases: (characters/too long)}, {text: '\n(LINE \d+|QUERY):'}]
       - cause: *refusal
         text: '(least|most|than|equal to|between|exceeds?|m(in|ax)imum|limit)( of| is|:)? (\w*\p{Sc} ?\d|\d+ ?\p{Sc})'
-        unless: *no_payment
+        unless: *only_quoted
       - cause: *refusal
-        arguments: {"*{amount,cents,price}": '^-?[\d.]+$'}
+        arguments: {"*{amount,cents,price}": '\d'}
         phrases: ^ ... <number> is (less than/greater than/not one of/not a multiple)  # jsonschema names no argument
         unless: [*only_reads, {field: "*"}]
     message: The amount is not accepted.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.diagnosing import diagnose
+from support.diagnosing import diagnose, with_rules
 
 REFUSED = "VALIDATION_AMOUNT_REFUSED"
 
@@ -13,7 +13,11 @@ def bounded(name, tool="create_charge"):
 
 
 @pytest.mark.parametrize(
-    "name", ["amount", "cents", "amount_cents", "amountInMinorUnits", "total", "unit_price", "amount_to_capture"]
+    "name",
+    [
+        *("amount", "cents", "amount_cents", "amountInMinorUnits", "total", "unit_price", "amount_to_capture"),
+        *("usd", "value_usd", "sats", "sum", "discount", "token_amount"),
+    ],
 )
 def test_a_sum_that_the_schema_bounds(name):
     found = bounded(name)
@@ -21,16 +25,66 @@ def test_a_sum_that_the_schema_bounds(name):
     assert "example" not in found.directive.data
 
 
-@pytest.mark.parametrize("name", ["total_pages", "price_id", "budget_tokens", "cost_center", "seats"])
+@pytest.mark.parametrize("name", ["total_pages", "price_id", "budget_tokens", "token_budget", "cost_center", "seats"])
 def test_a_number_that_is_no_sum_is_to_be_corrected(name):
     found = bounded(name)
     assert (found.code, found.next_call) == ("VALIDATION_INVALID_ARGUMENT", "always")
 
 
-@pytest.mark.parametrize(("amount", "code"), [("60", "VALIDATION_WRONG_TYPE"), (60.99, REFUSED)])
-def test_a_sum_is_retyped_but_not_rounded(amount, code):
-    tools = {"create_charge": {"properties": {"amount": {"type": "integer"}}}}
-    assert diagnose("Error: invalid arguments", "create_charge", {"amount": amount}, tools=tools).code == code
+@pytest.mark.parametrize(
+    ("fee", "schema", "is_refused"),
+    [
+        ("60", {"type": "integer"}, False),
+        ("60.99", {"type": "number"}, False),
+        (60.99, {"type": "string"}, False),
+        ([60.99], {"type": "integer"}, False),
+        (60.99, {"type": "integer"}, True),
+        ("60.99", {"type": ["integer", "null"]}, True),
+        (60.99, {"anyOf": [{"type": "integer"}, {"type": "null"}]}, True),
+    ],
+)
+def test_a_sum_is_retyped_but_not_rounded(fee, schema, is_refused):
+    tools = {"pay": {"properties": {"fee": schema, "price": {}}}}
+    found = diagnose("Error: invalid arguments", "pay", {"fee": fee, "price": 9.99}, tools=tools)
+    assert found.code == (REFUSED if is_refused else "VALIDATION_WRONG_TYPE")
+
+
+def test_a_stated_bound_outranks_a_wrong_type():
+    tools = {"pay": {"properties": {"amount": {"type": "integer"}}}}
+    assert diagnose("Error: Amount must be at least 50 cents", "pay", {"amount": "30"}, tools=tools).code == REFUSED
+
+
+def test_a_sum_is_found_in_a_long_order():
+    tools = {"pay": {"properties": {"items": {"items": {"properties": {"price": {"minimum": 50}}}}}}}
+    items = [{"sku": "a", "price": 60}] * 70 + [{"price": 30}]
+    assert diagnose("Error: 400 Bad Request", "pay", {"items": items}, tools=tools).code == REFUSED
+
+
+@pytest.mark.parametrize("error", ["KeyError: 'receipt'", "Error: Something went wrong"])
+@pytest.mark.parametrize("amount", [30, "60"])
+def test_a_sum_that_breaks_the_schema_does_not_explain_a_crash(error, amount):
+    tools = {"create_charge": {"properties": {"amount": {"type": "integer", "minimum": 50}}}}
+    found = diagnose(error, "create_charge", {"amount": amount}, tools=tools)
+    assert (found.code, found.unsettled) == ("INTERNAL_WRITE_UNCERTAIN", True)
+
+
+@pytest.mark.parametrize(
+    ("error", "code"),
+    [
+        ("quote_size must be at least 5", "MINE"),
+        ("the order was created but quote_size must be at least 5 for a rebate", "INTERNAL_WRITE_UNCERTAIN"),
+        ("timed out reading quote_size", "PROVIDER_OUTCOME_UNKNOWN"),
+    ],
+)
+def test_an_operators_rule_for_a_sum_leaves_an_unknown_outcome_alone(tmp_path, error, code):
+    rule = {"code": "MINE", "match": {"cause": "VALIDATION_*", "field": "quote size"}, "message": "Mine."}
+    diagnoser = with_rules(tmp_path, {"rules": [rule]})
+    assert diagnose(f"Error: {error}", "place_order", {"quote_size": 3}, using=diagnoser).code == code
+
+
+def test_a_form_can_refuse_a_sum_but_a_scroll_is_none():
+    assert diagnose("Error: Amount must be at least 50 cents", "browser_type", {"text": "30"}).code == REFUSED
+    assert diagnose("Error: amount must be at least 1", "browser_scroll", {"amount": 0}).next_call == "always"
 
 
 def test_a_read_can_try_another_sum():
@@ -52,6 +106,12 @@ def test_a_read_can_try_another_sum():
         ({"amount": 30}, "amount must be >= 50"),
         ({"value": 30}, "Value must be at least 50 €"),
         ({"price_per_night": "30.00"}, "price_per_night must be at least 50"),
+        ({"amount": 0.00005}, "Invalid value for amount"),
+        ({"amount": "$0.30"}, "Invalid value for amount"),
+        ({"amount": 60.99}, "amount must be an integer"),
+        ({"value": 30}, "Amount must be positive"),
+        ({"amount": 30}, "The amount of funds must be at least $50"),
+        ({"amount": 30, "note": "x"}, "Amount must be at least 50 cents; note must be at least 3 characters"),
         ({"n": 30}, "This is below the minimum charge"),
         ({"order": "A1"}, "Order total must be at least 10"),
         ({"amount": {"value": 30, "currency": "EUR"}}, "amount.value must be greater than 49"),
@@ -74,6 +134,9 @@ def test_a_sum_that_the_error_refuses(arguments, error):
         ({"price": "prod_1"}, "price must be a valid price ID", "VALIDATION_INVALID_ARGUMENT"),
         ({"amount": 60, "memo": "x"}, "memo is too long: 'Refund of more than $50'", "VALIDATION_TOO_LARGE"),
         ({"sql": "x"}, "invalid input syntax for date\nLINE 1: WHERE d BETWEEN $1", "VALIDATION_INVALID_ARGUMENT"),
+        ({"amount": 60, "date": "today"}, "Transfer date must be at least 2 days ahead", "VALIDATION_INVALID_ARGUMENT"),
+        ({"price": 60, "seats": 0}, "0 is less than the minimum of 1 for seats", "VALIDATION_INVALID_ARGUMENT"),
+        ({"ops": [1]}, "Transaction is too large", "VALIDATION_TOO_LARGE"),
         ({"amount": 60}, "The amount exceeds your balance", "PAYMENT_DECLINED"),
     ],
 )

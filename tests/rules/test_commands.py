@@ -178,7 +178,12 @@ def test_explain_names_the_phrase_that_fired():
 
 def test_explain_names_the_argument_at_fault():
     shown = run("explain", "--tool", "pay", "--arguments", '{"unit_price": 3}', "Error: unit_price must be at least 5")
-    assert 'matched on arguments {"unit_price": 3} and field "unit_price"' in shown[1]
+    assert 'and field "unit_price"' in shown[1]
+
+
+def test_explain_names_the_arguments_that_matched_and_not_their_values():
+    shown = run("explain", "--tool", "pay", "--arguments", '{"client_token": "x1"}', "Error: timed out")
+    assert 'arguments ["client_token"]' in shown[1]
 
 
 @pytest.mark.parametrize(

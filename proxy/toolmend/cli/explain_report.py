@@ -136,7 +136,7 @@ def _rules(hit: Hit, case: Case, label: str, sanitiser: Sanitiser) -> Iterator[s
         if name == "field":
             value = case.field()
         if name == "arguments":
-            value = hit.arguments
+            value = list(hit.arguments)
         if name in ("text", "words"):
             pattern = either(value) if name == "text" else whole_words(either(value))
             found = regex(pattern).search(facts.text if name == "text" else words(sanitiser.text(facts.reason)))

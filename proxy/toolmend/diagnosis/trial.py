@@ -161,6 +161,4 @@ class _SchemaCheck:
         return blamed_argument(self.facts, self.seen.call, self.seen.vocabulary)
 
     def kinds(self) -> tuple[str, ...]:
-        if not self.violation:
-            return ()
-        return (self.violation.kind, "cut_off") if self.violation.is_cut_off else (self.violation.kind,)
+        return tuple(filter(None, (self.violation.kind, self.violation.subkind))) if self.violation else ()

@@ -27,7 +27,7 @@ Trait = Literal[
     "ignore",
     "repeatable",
 ]
-ViolationKind = Literal["missing", "unknown", "misplaced", "type", "value", "malformed", "cut_off"]
+ViolationKind = Literal["missing", "unknown", "misplaced", "type", "value", "malformed", "cut_off", "fraction"]
 
 NextCall = Literal["always", "if_named", "if_read", "never"]
 

@@ -156,9 +156,12 @@ class Rulebook:
         refinements = self._hits(refining & causes & builtin, allowed, case, hit)
         own = refining & ~self._builtin
         if refined := next(refinements, None):
+            is_in_doubt = refined.entry.rule.unsettled and "writes" in case.traits
+            if is_in_doubt and hit and _category(hit) != _category(refined):  # as in "charged, but the mail failed"
+                causes = 0
             hit = refined
             # An operator's `cause` may name any refinement that holds, unless a write's outcome is unknown.
-            others = refinements if own and not (hit.entry.rule.unsettled and "writes" in case.traits) else ()
+            others = refinements if own and not is_in_doubt else ()
             for each in (hit, *others):
                 causes |= self._causes.allows(each.entry.rule.code.encode())
         return next(self._hits(own & causes, allowed, case, hit), hit)
@@ -196,6 +199,10 @@ def with_derived(flags: Mapping[str, bool], declared: Mapping[str, bool]) -> fro
     is_harmless = declared.get("writes") is False or not traits.isdisjoint(_HARMLESS)
     only_looks = is_harmless and traits.isdisjoint(("writes", "command"))
     return traits | {"repeatable"} if only_looks or "idempotent" in traits else traits
+
+
+def _category(hit: Hit) -> str:
+    return hit.entry.rule.code.partition("_")[0]
 
 
 def _mask(flags: Sequence[bool]) -> int:

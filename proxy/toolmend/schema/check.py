@@ -40,7 +40,7 @@ def _malformed(text: str) -> Violation:
         rest = text[error.pos :].strip()  # the cut may be inside `true` or an escape
         cut_short = (len(rest) < len("\\uffff") and "}" not in rest) or error.msg.startswith("Unterminated")
         if cut_short and len(text) >= _SHORTEST_CUT_OFF:
-            return Violation("malformed", None, f"they stop after {len(text)} characters", is_cut_off=True)
+            return Violation("malformed", None, f"they stop after {len(text)} characters", subkind="cut_off")
         where = f"{error.msg.removesuffix(' at')} at character {error.pos + 1}"
         constraint += f"; {'the text ends before the object does' if cut_short else where}"
     except (ValueError, RecursionError):
@@ -95,7 +95,16 @@ def _violation(found: list[Fault], arguments: Json, schema: Node) -> Violation:
     received = received_at(arguments, fault.path)
     if fault.kind == "unknown":
         return Violation("unknown", field, _known_fields(fault.owner), received)
-    return Violation(fault.kind, field, describe(fault.node), received, _example(fault, arguments, schema))
+    example, is_fraction = _example(fault, arguments, schema), _is_fraction(fault, value_at(arguments, fault.path))
+    return Violation(fault.kind, field, describe(fault.node), received, example, "fraction" if is_fraction else None)
+
+
+def _is_fraction(fault: Fault, value: Json) -> bool:
+    """Whether only rounding would give the value the type that is wanted."""
+    wants_integer = any("integer" in node.get("type", ()) for node in fault.node.get("anyOf", [fault.node]))
+    with suppress(TypeError, ValueError):
+        return fault.kind == "type" and wants_integer and float(value) % 1 > 0
+    return False
 
 
 def _example(fault: Fault, arguments: Json, schema: Node) -> dict[str, Json] | None:

@@ -22,8 +22,8 @@ class Violation:
     constraint: str
     received: dict[str, Json] | None = None
     example: dict[str, Json] | None = None
-    is_cut_off: bool = False
-    """Whether the arguments are malformed because they stop midway, as they do at the model's output limit."""
+    subkind: Literal["cut_off", "fraction"] | None = None
+    """Malformed arguments that stop midway, as at the model's output limit, or a fraction sent for an integer."""
 
 
 class Move(NamedTuple):
