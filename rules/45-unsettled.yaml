@@ -86,8 +86,9 @@ rules:
         unless: [{retryable: true}, {violation: malformed}]
       - cause: "{INTERNAL_TOOL_BUG,TOOL_NO_REASON}"  # a tool need not enforce its schema, and may have paid first
         violation: [value, type]
-        field: (amount/cents/price/total)$
-        traits: {writes: true}
+        arguments: {"{*amount*,*cents,*price,total*,*fee,tip,usd,eur}": '\d'}
+        traits: {repeatable: false}
+        unless: {violation: type, exception: TypeError}
       - cause: "{AUTH,CONFLICT,NOT_FOUND,PAYMENT,PROVIDER,RATE_LIMIT,VALIDATION}_*"  # a later step failed
         phrases:
           - (succeeded/went through/<done>) [successfully] (but/however)

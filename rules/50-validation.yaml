@@ -140,7 +140,7 @@ rules:
         field: <sum>
         unless: &no_payment
           - &only_reads {traits: {reads: true, writes: false}}
-          - &scrolls {traits: {interacts: true}, field: amount}
+          - &scrolls {tool: "{*scroll*,computer*}", field: amount}
           - field: (token*/thinking) (budget/total)
           - phrases: (price id/total size/amount of (data/memory/time/text/items/requests/tokens/results/rows/files))
           - text: '\n(LINE \d+|QUERY):'  # PostgreSQL repeats the statement

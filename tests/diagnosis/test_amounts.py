@@ -38,7 +38,10 @@ def test_a_number_that_is_no_sum_is_to_be_corrected(name):
         ("60.99", {"type": "number"}, False),
         (60.99, {"type": "string"}, False),
         ([60.99], {"type": "integer"}, False),
+        ("1,060", {"type": "integer"}, False),
         (60.99, {"type": "integer"}, True),
+        ("60.99 USD", {"type": "integer"}, True),
+        ("60,99", {"type": "integer"}, True),
         ("60.99", {"type": ["integer", "null"]}, True),
         (60.99, {"anyOf": [{"type": "integer"}, {"type": "null"}]}, True),
     ],
@@ -61,11 +64,18 @@ def test_a_sum_is_found_in_a_long_order():
 
 
 @pytest.mark.parametrize("error", ["KeyError: 'receipt'", "Error: Something went wrong"])
-@pytest.mark.parametrize("amount", [30, "60"])
-def test_a_sum_that_breaks_the_schema_does_not_explain_a_crash(error, amount):
-    tools = {"create_charge": {"properties": {"amount": {"type": "integer", "minimum": 50}}}}
-    found = diagnose(error, "create_charge", {"amount": amount}, tools=tools)
+@pytest.mark.parametrize("tool", ["create_charge", "payout"])
+@pytest.mark.parametrize("sent", [{"amount_usd": 30}, {"amount_usd": "60"}, {"amount_usd": 60, "speed": "FAST"}])
+def test_a_broken_schema_does_not_explain_the_crash_of_a_payment(error, tool, sent):
+    tools = {tool: {"properties": {"amount_usd": {"type": "integer", "minimum": 50}, "speed": {"enum": ["fast"]}}}}
+    found = diagnose(error, tool, sent, tools=tools)
     assert (found.code, found.unsettled) == ("INTERNAL_WRITE_UNCERTAIN", True)
+
+
+@pytest.mark.parametrize(("tool", "error"), [("get_rate", "KeyError: '60'"), ("payout", "TypeError: must be int")])
+def test_a_wrong_type_explains_a_type_error_or_the_crash_of_a_read(tool, error):
+    tools = {tool: {"properties": {"amount": {"type": "integer"}}}}
+    assert diagnose(error, tool, {"amount": "60"}, tools=tools).code == "VALIDATION_WRONG_TYPE"
 
 
 @pytest.mark.parametrize(
@@ -84,6 +94,7 @@ def test_an_operators_rule_for_a_sum_leaves_an_unknown_outcome_alone(tmp_path, e
 
 def test_a_form_can_refuse_a_sum_but_a_scroll_is_none():
     assert diagnose("Error: Amount must be at least 50 cents", "browser_type", {"text": "30"}).code == REFUSED
+    assert diagnose("Error: amount must be at least 50", "tap_to_pay", {"amount": 30}).code == REFUSED
     assert diagnose("Error: amount must be at least 1", "browser_scroll", {"amount": 0}).next_call == "always"
 
 

@@ -194,6 +194,15 @@ def test_a_rule_may_name_the_dispatcher_or_the_tool_behind_it(tmp_path, match):
     )
 
 
+@pytest.mark.parametrize("tool", ["create_charge", "payout"])
+@pytest.mark.parametrize(("retryable", "code"), [(True, "INTERNAL_WRITE_UNCERTAIN"), (False, "MINE")])
+def test_a_cause_never_retries_a_call_that_admits_an_effect(tmp_path, tool, retryable, code):
+    rule = {"code": "MINE", "match": {"cause": "RATE_LIMIT_*"}, "message": "Mine.", "retryable": retryable}
+    text = "Error: the card was charged, but the receipt got a 429 Too Many Requests"
+    found = diagnose(text, tool, using=with_rules(tmp_path, {"rules": [rule]}))
+    assert (found.code, found.unsettled) == (code, True)
+
+
 def test_a_cause_holds_for_an_unfamiliar_tool_but_never_hides_an_unsettled_write(tmp_path):
     rule = {"code": "MINE", "match": {"cause": "PROVIDER_STILL_FAILING"}, "message": "Mine."}
     diagnoser = with_rules(tmp_path, {"rules": [rule]})

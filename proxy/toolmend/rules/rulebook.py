@@ -120,6 +120,7 @@ class Rulebook:
 
         self._builtin = _mask([entry.builtin for entry, _ in self._trials])
         self._refining = _mask([bool(match.cause) for _, match in self._trials])
+        self._forbidding_retries = _mask([entry.rule.retryable is False for entry, _ in self._trials])
         self._scopes: dict[Scope, int] = {
             "failure": _mask([True] * len(self._trials)),
             "suspect": _mask([True] * len(self._trials)),
@@ -156,12 +157,11 @@ class Rulebook:
         refinements = self._hits(refining & causes & builtin, allowed, case, hit)
         own = refining & ~self._builtin
         if refined := next(refinements, None):
-            is_in_doubt = refined.entry.rule.unsettled and "writes" in case.traits
-            if is_in_doubt and hit and _category(hit) != _category(refined):  # as in "charged, but the mail failed"
-                causes = 0
+            if hit and refined.entry.rule.unsettled and _category(hit) != _category(refined):
+                causes &= self._forbidding_retries  # as in "charged, but the receipt got a 429"
             hit = refined
             # An operator's `cause` may name any refinement that holds, unless a write's outcome is unknown.
-            others = refinements if own and not is_in_doubt else ()
+            others = refinements if own and not (hit.entry.rule.unsettled and "writes" in case.traits) else ()
             for each in (hit, *others):
                 causes |= self._causes.allows(each.entry.rule.code.encode())
         return next(self._hits(own & causes, allowed, case, hit), hit)

@@ -1,6 +1,7 @@
 """Checks a call against its tool's schema, and says what is wrong with it and what would be valid."""
 
 import json
+import re
 from contextlib import suppress
 from itertools import islice
 
@@ -14,6 +15,7 @@ from toolmend.schema.violation import Move, Violation, example_for, moved, path_
 __all__ = ["Violation", "check_call", "nearest_tool"]
 
 _SHORTEST_CUT_OFF = 200  # a shorter text has only lost its closing brace
+_DECIMALS = re.compile(r"\.\d*[1-9]|,(?!00)\d\d\b")  # as in "$60.99" and "60,99", but not "1,060"
 _MAX_WORK = 10_000  # the arguments' values times the schema's weight
 _MAX_MATCHED_CHARACTERS = 16_000  # the arguments' characters times the schema's patterns
 
@@ -102,9 +104,9 @@ def _violation(found: list[Fault], arguments: Json, schema: Node) -> Violation:
 def _is_fraction(fault: Fault, value: Json) -> bool:
     """Whether only rounding would give the value the type that is wanted."""
     wants_integer = any("integer" in node.get("type", ()) for node in fault.node.get("anyOf", [fault.node]))
-    with suppress(TypeError, ValueError):
-        return fault.kind == "type" and wants_integer and float(value) % 1 > 0
-    return False
+    if fault.kind != "type" or not wants_integer:
+        return False
+    return value % 1 > 0 if isinstance(value, float) else isinstance(value, str) and bool(_DECIMALS.search(value[:100]))
 
 
 def _example(fault: Fault, arguments: Json, schema: Node) -> dict[str, Json] | None:
