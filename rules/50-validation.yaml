@@ -143,7 +143,7 @@ rules:
           - &scrolls {tool: "{*scroll*,computer*}", field: amount}
           - field: (token*/thinking) (budget/total)
           - phrases: (price id/total size/amount of (data/memory/time/text/items/requests/tokens/results/rows/files))
-          - text: '\n(LINE \d+|QUERY):'  # PostgreSQL repeats the statement
+          - &repeats_sql {text: '\n(LINE \d+|QUERY):'}  # PostgreSQL repeats the statement
       - cause: &refusal "VALIDATION_{TOO_LARGE,INVALID_ARGUMENT,REJECTED,WRONG_TYPE}"
         field: <sum>
         phrases: <bound>
@@ -171,7 +171,7 @@ rules:
         unless: *no_payment
       - cause: *refusal
         phrases: <bound> ... (<number> <currency>/<currency> <number>)
-        unless: &only_quoted [*only_reads, {phrases: (characters/too long)}, {text: '\n(LINE \d+|QUERY):'}]
+        unless: &only_quoted [*only_reads, {phrases: (characters/too long)}, *repeats_sql]
       - cause: *refusal
         text: '(least|most|than|equal to|between|exceeds?|m(in|ax)imum|limit)( of| is|:)? (\w*\p{Sc} ?\d|\d+ ?\p{Sc})'
         unless: *only_quoted

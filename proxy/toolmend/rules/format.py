@@ -198,6 +198,11 @@ class Rule(Advice):
     examples: tuple[Example, ...] = ()
 
     @property
+    def category(self) -> str:
+        """The first word of its code, which rules for one kind of trouble share."""
+        return self.code.partition("_")[0]
+
+    @property
     def headline(self) -> str:
         return f"{self.message} {self.reason}" if self.reason else self.message
 

@@ -157,7 +157,7 @@ class Rulebook:
         refinements = self._hits(refining & causes & builtin, allowed, case, hit)
         own = refining & ~self._builtin
         if refined := next(refinements, None):
-            if hit and refined.entry.rule.unsettled and _category(hit) != _category(refined):
+            if hit and refined.entry.rule.unsettled and hit.entry.rule.category != refined.entry.rule.category:
                 causes &= self._forbidding_retries  # as in "charged, but the receipt got a 429"
             hit = refined
             # An operator's `cause` may name any refinement that holds, unless a write's outcome is unknown.
@@ -199,10 +199,6 @@ def with_derived(flags: Mapping[str, bool], declared: Mapping[str, bool]) -> fro
     is_harmless = declared.get("writes") is False or not traits.isdisjoint(_HARMLESS)
     only_looks = is_harmless and traits.isdisjoint(("writes", "command"))
     return traits | {"repeatable"} if only_looks or "idempotent" in traits else traits
-
-
-def _category(hit: Hit) -> str:
-    return hit.entry.rule.code.partition("_")[0]
 
 
 def _mask(flags: Sequence[bool]) -> int:

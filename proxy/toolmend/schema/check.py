@@ -97,16 +97,19 @@ def _violation(found: list[Fault], arguments: Json, schema: Node) -> Violation:
     received = received_at(arguments, fault.path)
     if fault.kind == "unknown":
         return Violation("unknown", field, _known_fields(fault.owner), received)
-    example, is_fraction = _example(fault, arguments, schema), _is_fraction(fault, value_at(arguments, fault.path))
+    value, example = value_at(arguments, fault.path), _example(fault, arguments, schema)
+    is_fraction = fault.kind == "type" and _takes_integers(fault.node) and _has_decimals(value)
     return Violation(fault.kind, field, describe(fault.node), received, example, "fraction" if is_fraction else None)
 
 
-def _is_fraction(fault: Fault, value: Json) -> bool:
-    """Whether only rounding would give the value the type that is wanted."""
-    wants_integer = any("integer" in node.get("type", ()) for node in fault.node.get("anyOf", [fault.node]))
-    if fault.kind != "type" or not wants_integer:
-        return False
-    return value % 1 > 0 if isinstance(value, float) else isinstance(value, str) and bool(_DECIMALS.search(value[:100]))
+def _takes_integers(node: Node) -> bool:
+    return any("integer" in branch.get("type", ()) for branch in node.get("anyOf", [node]))
+
+
+def _has_decimals(value: Json) -> bool:
+    if isinstance(value, str):
+        return bool(_DECIMALS.search(value[:100]))
+    return isinstance(value, float) and value % 1 > 0
 
 
 def _example(fault: Fault, arguments: Json, schema: Node) -> dict[str, Json] | None:

@@ -169,7 +169,7 @@ def _causes(error: _Error, diagnoser: Diagnoser) -> list[str]:
     bare = builtin_rule(diagnoser, error.operation.method, error.status)
     if bare is None or bare.retryable or bare.unsettled:
         return [bare.code if bare else UNMATCHED]
-    category, rules = bare.code.partition("_")[0], (entry.rule for entry in diagnoser.rulebook.entries)
+    category, rules = bare.category, (entry.rule for entry in diagnoser.rulebook.entries)
     return [rule.code for rule in rules if rule.code.startswith(category) and not (rule.retryable or rule.unsettled)]
 
 
